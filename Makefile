@@ -7,7 +7,7 @@ export UV_NATIVE_TLS ?= 1
 
 RUST_SOURCES := Cargo.toml Cargo.lock $(shell find rust -name '*.rs' -o -name Cargo.toml)
 
-.PHONY: demo test lint test-rust test-python bench wheel setup
+.PHONY: demo test lint test-rust test-python test-install bench wheel setup
 
 demo: $(VENV)/.core
 	$(BIN)/cosinetr demo --out build/demo
@@ -27,6 +27,10 @@ test-rust:
 
 test-python: setup
 	$(BIN)/pytest $(PYTEST_ARGS)
+
+# Apart from `test`, as it compiles the core three times.
+test-install: setup
+	$(BIN)/pytest tests/install $(PYTEST_ARGS)
 
 bench: setup
 	$(BIN)/pytest tests/benchmarks $(PYTEST_ARGS)

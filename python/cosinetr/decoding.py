@@ -43,13 +43,18 @@ class Thresholds(NamedTuple):
         return self._replace(heatmap=score, query=query, best=score, harmony=False)
 
 
+def least_side(size: int) -> int:
+    """How small a JPEG may be decoded for a network of `size`, with detail left to refine on."""
+    return 5 * size // 4
+
+
 def network_input(pixels: NDArray[np.uint8], size: int) -> NDArray[np.uint8]:
     """Stretch (H, W, 3) to (size, size, 3).
 
     No bilinear step shrinks by more than two, so every pixel counts and nothing aliases.
     """
     while (shape := pixels.shape[1::-1]) != (size, size):
-        width, height = (size << max(((side - 1) // size).bit_length() - 1, 0) for side in shape)
+        width, height = (max((side + 1) // 2, size) for side in shape)
         pixels = np.asarray(cv2.resize(pixels, (width, height)), np.uint8)
     return pixels
 

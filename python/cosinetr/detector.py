@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from cosinetr.backends import load_backend
 from cosinetr.backends.gpu_frame import GpuArray, GpuFrame
-from cosinetr.decoding import HEADS, Head, Raw, decode, network_input
+from cosinetr.decoding import HEADS, Head, Raw, decode, least_side, network_input
 from cosinetr.errors import InputError
 from cosinetr.io.frames import Frame, read_sources
 from cosinetr.io.images import ImageLike, read_image
 from cosinetr.io.sources import Source
-from cosinetr.lines import Lines
+from cosinetr.lines import Lines, onto_edges
 from cosinetr.tracking import Tracker
 
 
@@ -32,6 +32,7 @@ class Detector:
         threshold: float | None = None,
         head: Head = "both",
         stage: int | None = None,
+        refine: bool | None = None,
     ) -> None:
         """Load a model.
 
@@ -42,6 +43,7 @@ class Detector:
                 thresholds that were chosen for the model on validation data.
             head: Decode only the heatmap or only the queries.
             stage: Decode an earlier stage, from 1. This needs the `train` extra.
+            refine: Move each line onto the straight edge beside it. The default is the model's.
         """
         if threshold is not None and not 0 <= threshold <= 1:
             raise InputError(f"the threshold must be between 0 and 1, not {threshold}")
@@ -51,6 +53,10 @@ class Detector:
             model if isinstance(model, str) else Path(model), threads, stage
         )
         self._head, self.info = head, self._backend.info
+        early = stage is not None and stage < len(self.info.architecture["offsets"])
+        if head == "query" and early and not self.info.architecture.get("early_queries", True):
+            raise InputError("only the last stage of this model has queries")
+        self._refine = self.info.refine if refine is None else refine
         self.thresholds = self.info.thresholds[head]
         if threshold is not None:
             self.thresholds = self.thresholds.fixed_at(threshold)
@@ -58,7 +64,7 @@ class Detector:
     @property
     def least_side(self) -> int:
         """How small a JPEG may be decoded without changing its lines."""
-        return 2 * self.info.size
+        return least_side(self.info.size)
 
     def close(self) -> None:
         """Free an engine's GPU memory now, rather than when this object is collected."""
@@ -74,17 +80,17 @@ class Detector:
         """The lines of a file, a PIL image, or an array, which is RGB unless `bgr`.
 
         An engine also takes a uint8 array on the GPU. One that is RGB, dense and of the network's
-        size stays there; any other is copied to the host to be resized.
+        size stays there, so its lines are not refined; any other is copied to the host.
         """
         if isinstance(image, GpuArray):
             frame = GpuFrame.of(image)
             if frame.is_input_of(self.info.size) and not bgr:
-                return self._finish(self._backend.submit(frame), (self.info.size, self.info.size))
+                return self._finish(self._backend.submit(frame), (self.info.size,) * 2, None)
             image = self._backend.download(frame)
         is_path = isinstance(image, str | os.PathLike)
         pixels, size = read_image(image, at_least=self.least_side)
         small = self._input(pixels, bgr and isinstance(image, np.ndarray))
-        lines = self._finish(self._backend.submit(small), size)
+        lines = self._finish(self._backend.submit(small), size, pixels)
         return replace(lines, source=str(image)) if is_path else lines
 
     def stream(
@@ -135,7 +141,7 @@ class Detector:
                 ahead = 0 if frame.item.kind == "live" else self._backend.lookahead
                 start = self._backend.queue if ahead and index else self._backend.submit
                 outputs = start(self._input(frame.pixels, frame.bgr))
-                held.append((frame, partial(self._finish, outputs, frame.size)))
+                held.append((frame, partial(self._finish, outputs, frame.size, frame.pixels)))
                 while len(held) > ahead:
                     yield held.pop(0)
         except Exception:
@@ -147,5 +153,8 @@ class Detector:
         small = network_input(pixels, self.info.size)
         return np.asarray(cv2.cvtColor(small, cv2.COLOR_BGR2RGB)) if bgr else small
 
-    def _finish(self, outputs: Callable[[], Raw], size: tuple[int, int]) -> Lines:
-        return decode(outputs(), self.info.size, size, self.thresholds, self._head)
+    def _finish(
+        self, outputs: Callable[[], Raw], size: tuple[int, int], pixels: NDArray[np.uint8] | None
+    ) -> Lines:
+        lines = decode(outputs(), self.info.size, size, self.thresholds, self._head)
+        return onto_edges(lines, pixels) if self._refine and pixels is not None else lines

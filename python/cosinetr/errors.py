@@ -12,6 +12,14 @@ class MissingExtraError(ImportError):
     """A feature needs packages that are not installed."""
 
 
+class BuildError(RuntimeError):
+    """No library or engine that runs on this GPU could be made."""
+
+
+class CudaError(RuntimeError):
+    """CUDA or TensorRT reported a failure."""
+
+
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
     """Turn a failed import into one line that names what to install."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cosinetr import _core
-from cosinetr.decoding import HEADS, Head, Raw, decode, network_input
+from cosinetr.decoding import HEADS, Head, Raw, decode, least_side, network_input
 from cosinetr.errors import needs_extra
 from cosinetr.io.draw import Pixels, draw_lines, fitted
 from cosinetr.io.images import ImageLike, read_image
@@ -34,7 +34,7 @@ def draw_figures(image: ImageLike, model: str | Path = "edge") -> dict[str, Pixe
     Hough maps have the angle down and the offset across, and are brighter where higher.
     """
     network, info = load_network(find_model(model, WEIGHTS_FILE))
-    pixels, size = read_image(image, at_least=2 * info.size)
+    pixels, size = read_image(image, at_least=least_side(info.size))
     last: Any = network.stages[-1]
     seen: dict[str, Any] = {}
     last.content.register_forward_pre_hook(lambda _, args: seen.update(maps=args[0]))

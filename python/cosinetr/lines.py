@@ -77,8 +77,7 @@ class Lines:
         pixels, size = read_image(image, bgr=bgr)
         if pixels.shape[1::-1] != self.size:
             raise InputError(f"these lines are of an image of size {self.size}, not {size}")
-        table = _core.refine_lines(pixels, self.endpoints)
-        return replace(self, endpoints=table[:, :4].copy(), support=table[:, 4].copy())
+        return onto_edges(self, pixels, fully=True)
 
     def draw(self, image: ImageLike, *, bgr: bool = False) -> Image.Image:
         """A copy of the image with the lines on it."""
@@ -87,3 +86,16 @@ class Lines:
 
     def _repr_svg_(self) -> str:
         return svg_sketch(self.endpoints, self.size, self.source, 3)
+
+
+def onto_edges(lines: Lines, pixels: NDArray[np.uint8], fully: bool = False) -> Lines:
+    """Refine lines on their image or a smaller copy of it, in either channel order.
+
+    Unless `fully`, the resolution is capped, and the time does not depend on the image's size.
+    """
+    size = pixels.shape[1], pixels.shape[0]
+    table = _core.refine_lines(pixels, _core.resize_lines(lines.endpoints, lines.size, size), fully)
+    moved = _core.clip_lines(_core.resize_lines(table[:, :4], size, lines.size), lines.size)
+    found = (table[:, 4:] > 0) & ~np.isnan(moved)
+    endpoints = np.where(found, moved, lines.endpoints)
+    return replace(lines, endpoints=endpoints, support=table[:, 4] * found[:, 0])

@@ -9,7 +9,7 @@ from typing import Any
 from cosinetr.decoding import HEADS, Head, Thresholds
 from cosinetr.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 WEIGHTS_FILE = "model.safetensors"
 GRAPH_FILE = "model.onnx"
 SHIPPED = Path(__file__).parent / "models"
@@ -29,6 +29,8 @@ class ModelInfo:
     """For each head alone, and for both."""
     validation: dict[str, float] = field(default_factory=dict)
     """The scores with which training chose this model."""
+    refine: bool = False
+    """Whether its lines are moved onto the edges beside them. Format 1 has no such entry."""
     preprocessing: str = "stretch-rgb-uint8"
     format_version: int = FORMAT_VERSION
 

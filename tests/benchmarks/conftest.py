@@ -5,6 +5,11 @@ import pytest
 _FIGURES = pytest.StashKey[list]()
 
 
+@pytest.fixture(autouse=True)
+def _cached_bytecode(monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+
+
 @pytest.fixture
 def figure(request):
     """Adds a measured line, such as a peak of memory, to the summary."""

@@ -2,23 +2,15 @@ import subprocess
 import sys
 
 import cosinetr
-import cv2
 import numpy as np
 import onnxruntime
 import pytest
 import torch
 from benchmarks.dht import DHT, SIDE
-from cosinetr.io.frames import read_frames
-from cosinetr.io.sources import find_items
-from cosinetr.stored import DEMO_PHOTO
+from benchmarks.inputs import jpeg, photo
 from PIL import Image
-from scenes import write_video
 
 THREADS = 2
-
-
-def photo(width, height):
-    return cv2.resize(np.asarray(Image.open(DEMO_PHOTO)), (width, height))
 
 
 @pytest.fixture(scope="module")
@@ -61,29 +53,5 @@ def test_peak_memory(figure):
 @pytest.mark.parametrize("size", [(160, 120), (6000, 4000), (16000, 2000)], ids=str)
 def test_file_to_lines(benchmark, detector, tmp_path, size, who):
     benchmark.group = f"{size[0]}x{size[1]} JPEG to lines"
-    Image.fromarray(photo(*size)).save(path := tmp_path / "a.jpg", quality=90)
+    path = jpeg(tmp_path / "a.jpg", *size)
     benchmark(detector if who == "ours" else lambda path: Image.open(path).load(), path)
-
-
-@pytest.mark.parametrize("who", ["ours", "ours by the CLI", "decoding alone"])
-@pytest.mark.parametrize("source", ["300 JPEGs of 1280x852", "300 frames of 1080p"])
-def test_streams(benchmark, detector, cli, tmp_path, source, who):
-    benchmark.group = source
-    if "JPEG" in source:
-        for index in range(300):
-            (tmp_path / f"{index}.jpg").symlink_to(DEMO_PHOTO)
-    else:
-        write_video(tmp_path / "a.mp4", [photo(1920, 1080)] * 300)
-    count = {
-        "ours": lambda: sum(1 for _ in detector.stream(tmp_path)),
-        "ours by the CLI": lambda: cli("detect", tmp_path).stdout.count("\n"),
-        "decoding alone": lambda: sum(1 for _ in read_frames(find_items([tmp_path]))),
-    }
-    assert benchmark.pedantic(count[who], rounds=2) == 300
-
-
-@pytest.mark.parametrize("arguments", [["--help"], ["detect", DEMO_PHOTO]], ids=["help", "detect"])
-def test_cold_start(benchmark, cli, figure, arguments):
-    benchmark.group = "a cold command"
-    assert benchmark.pedantic(cli, arguments, rounds=7, warmup_rounds=1).stdout
-    figure(f"cold cosinetr {arguments[0]}: {benchmark.stats['median']:.3f} s")

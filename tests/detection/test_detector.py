@@ -130,3 +130,25 @@ def test_lines_filter_measure_and_draw():
     assert lines[2].regions()[[69, 70, 71], 0].tolist() == [0, -1, 1]
     assert lines.draw(np.zeros((100, 100), np.uint8)).getpixel((5, 70))[0] > 200
     assert ElementTree.fromstring(lines._repr_svg_())[0].text == "<b>&?.jpg"
+
+
+@pytest.mark.parametrize("size", [(480, 320), (4000, 3000)])
+@pytest.mark.parametrize("degrees", [-7.3, 0.4, 12])
+def test_lines_lie_on_their_edges_by_default(detector, tmp_path, size, degrees):
+    Image.fromarray(scene(horizon(degrees, size), size)).save(path := tmp_path / "a.jpg")
+    lines = detector(path)
+    assert lines.angles[0] == pytest.approx(degrees, abs=0.05)
+    assert lines.support[0] > 0.9
+    assert lines.endpoints[0, [0, 2]].tolist() == [0, size[0] - 1]
+
+
+def test_a_line_with_no_clear_edge_is_the_networks(detector):
+    soft = cv2.GaussianBlur(scene(horizon(3)), (0, 0), 12)
+    refined, plain = detector(soft), Detector(refine=False)(soft)
+    assert (refined.support.tolist(), plain.support) == ([0], None)
+    assert np.array_equal(refined.endpoints, plain.endpoints)
+
+
+def test_a_stage_with_no_queries_says_so():
+    with pytest.raises(InputError, match="only the last stage"):
+        Detector(head="query", stage=1)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from cosinetr import InputError, geometry
-from cosinetr.model import Architecture, CosineTR, Prediction, seam
+from cosinetr.model import CosineTR, Prediction, seam
 from cosinetr.model.content import BilateralAttention, ContentBlock
 from cosinetr.model.query import CrossAttention, log_prior
 from cosinetr.model.storage import load_network, save_weights
@@ -31,6 +31,20 @@ def batch_for(settings, line_sets):
             for x in line_sets
         ]
     )
+
+
+def assert_learns(settings):
+    torch.manual_seed(0)
+    network, batch = CosineTR(settings.model), batch_for(settings, [horizon(5, (64, 64)), []])
+    optimizer, history = torch.optim.Adam(network.parameters(), 3e-3), []
+    for _ in range(15):
+        terms = losses(network(batch.images), batch, settings.loss, settings.model.wrap)
+        optimizer.zero_grad()
+        (loss := sum(terms.values())).backward()
+        optimizer.step()
+        history.append(loss.item())
+    assert history[-1] < 0.9 * history[0]
+    return network
 
 
 def test_the_paper_preset_is_section_4_1():
@@ -70,31 +84,25 @@ def test_the_paper_preset_is_section_4_1():
     ],
 )
 def test_each_ablation_learns(preset, change):
-    torch.manual_seed(0)
-    settings = resolve_settings(preset, changes=[*TINY, change])
-    network, batch = CosineTR(settings.model), batch_for(settings, [horizon(5, (64, 64)), []])
-    optimizer, history = torch.optim.Adam(network.parameters(), 3e-3), []
-    for _ in range(15):
-        loss = sum(
-            losses(network(batch.images), batch, settings.loss, settings.model.wrap).values()
-        )
-        optimizer.zero_grad()
-        loss.backward()
-        optimizer.step()
-        history.append(loss.item())
-    assert history[-1] < 0.9 * history[0]
+    assert_learns(resolve_settings(preset, changes=[*TINY, change]))
 
 
-@pytest.mark.parametrize("backbone", ["vgg16", "pvt_v2_b0", "mobilevit_xxs", "own"])
-def test_other_backbones_get_gradients(backbone):
-    class Own(torch.nn.Conv2d):
-        def forward(self, x):
-            return [y := super().forward(x), y[:, :, ::2, ::2]]
-
-    a = Architecture(backbone=backbone, size=64, angles=8, offsets=(3, 6), channels=16, heads=2)
-    network = CosineTR(a, Own(3, 5, 8, 8) if backbone == "own" else False)
-    network(torch.randint(256, (2, 64, 64, 3)))[-1].heatmap.sum().backward()
+@pytest.mark.parametrize("backbone", ["vgg16", "pvt_v2_b0", "mobilevit_xxs"])
+def test_each_kind_of_backbone_learns(backbone):
+    changes = [*TINY, f"model.backbone={backbone}", "model.offsets=[3, 6]"]
+    network = assert_learns(resolve_settings("paper", changes=changes))
     assert next(network.encoder.backbone.parameters()).grad.abs().sum() > 0
+
+
+def test_freezing_takes_what_the_finest_level_depends_on():
+    network = CosineTR(resolve_settings("edge").model)
+    network.encoder.freeze(1, statistics=True, size=64)
+    backbone = network.encoder.backbone
+    moving = [{p.requires_grad for p in stage.parameters()} for stage in backbone.blocks]
+    assert moving == [{False}] * 3 + [{True}] * 4
+    assert not backbone.conv_stem.weight.requires_grad
+    assert not backbone.blocks[5][0].bn1.training
+    assert network.encoder.projections[0][1].training
 
 
 def test_cross_attention_is_ordinary_attention_with_a_prior():

@@ -92,6 +92,30 @@ def test_fine_tuning_starts_from_the_model(run, dataset, tmp_path):
     torch.testing.assert_close(list(after.parameters()), list(before.parameters()))
 
 
+def test_fine_tuning_leaves_what_is_frozen(run, dataset, tmp_path):
+    changes = "epochs=2", "frozen_levels=1", "frozen_statistics=true"
+    train(dataset, tmp_path, tiny(*changes, start_from=str(run)), graph=False)
+    before, after = (load_network(each / "model.safetensors")[0] for each in (run, tmp_path))
+    old, new = before.encoder.backbone, after.encoder.backbone
+    assert torch.equal(old.conv_stem.weight, new.conv_stem.weight)
+    assert all(map(torch.equal, old.buffers(), new.buffers()))
+    assert not all(map(torch.equal, old.parameters(), new.parameters()))
+
+
+def test_a_backbone_of_ones_own_trains_and_then_detects_without_it(dataset, tmp_path):
+    class Own(torch.nn.Conv2d):
+        def forward(self, x):
+            return [y := super().forward(x), torch.nn.functional.avg_pool2d(y, 2)]
+
+    backbone = Own(3, 5, 8, 8)
+    before = backbone.weight.clone()
+    info = train(dataset, tmp_path, tiny("epochs=3"), backbone=backbone)
+    assert torch.equal(backbone.weight, before)
+    trained = load_network(tmp_path / "model.safetensors", backbone)[0].encoder.backbone
+    assert not torch.equal(trained.weight, before)
+    assert measured(tmp_path, dataset) == pytest.approx(info.validation, abs=5e-4)
+
+
 def test_killed_at_any_moment_it_resumes_to_the_weights_of_an_unbroken_run(dataset, tmp_path):
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["cosinetr.training"])

@@ -1,13 +1,14 @@
 """The `cosinetr` command. A command imports what it needs only when it runs, to start fast."""
 
+import gc
+import os
 import sys
 from typing import Annotated
 
 import typer
 
 from cosinetr.cli import deploy, detect, doctor, evaluate, explain, level, segments, train
-from cosinetr.cuda.errors import BuildError, CudaError
-from cosinetr.errors import InputError, MissingExtraError
+from cosinetr.errors import BuildError, CudaError, InputError, MissingExtraError
 
 app = typer.Typer(
     add_completion=False,
@@ -52,7 +53,11 @@ def _options(
 
 def main() -> None:
     """Run the command. A fault that the user can fix is one message, with no traceback."""
+    # Nothing here needs NumPy's or OpenCV's BLAS, whose threads would spin on import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="cosinetr")
     except (InputError, MissingExtraError, OSError, BuildError, CudaError) as error:
         sys.exit(f"error: {error}")
+    finally:
+        gc.freeze()  # or Python's last collections would walk every module that was imported

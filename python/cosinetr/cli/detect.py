@@ -30,6 +30,9 @@ def detect(
     track: Annotated[
         bool, typer.Option("--track", help="Give lines stable ids and less jitter.")
     ] = False,
+    refine: Annotated[
+        bool | None, typer.Option(help="Move lines onto straight edges.  [default: the model's]")
+    ] = None,
     threads: Threads = None,
 ) -> None:
     """Find semantic lines, and print one JSON line per image or frame."""
@@ -40,7 +43,7 @@ def detect(
 
     if format is Format.labelme and out is None:
         raise InputError("--format labelme needs --out")
-    detector = Detector(model, threads, threshold=threshold)
+    detector = Detector(model, threads, threshold=threshold, refine=refine)
     with open_job(sources, out) as job:
         if format is Format.csv:
             job.emit(records.csv_text([records.CSV_COLUMNS]))

@@ -49,6 +49,10 @@ def _prepare_process() -> None:
     import platform
     import warnings
 
+    import torch
+
+    # A pretrained backbone's dead channels hold subnormal numbers, on which a CPU is slow.
+    torch.set_flush_denormal(True)
     for name in ("lightning.pytorch", "lightning.fabric", "timm"):
         logging.getLogger(name).setLevel(logging.ERROR)
     warnings.filterwarnings("ignore", module="lightning")

@@ -11,8 +11,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from cosinetr.cuda.errors import BuildError
 from cosinetr.cuda.toolkit import Toolkit
+from cosinetr.errors import BuildError
 
 logger = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cosinetr.cuda.build import build_library, kernel_sources
-from cosinetr.cuda.errors import BuildError, CudaError
 from cosinetr.cuda.toolkit import Toolkit, find_toolkits
+from cosinetr.errors import BuildError, CudaError
 
 
 class Dtype(IntEnum):

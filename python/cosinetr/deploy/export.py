@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cosinetr.backends.onnx_runtime import PLUGIN_DOMAIN, open_session
-from cosinetr.decoding import Raw, network_input
+from cosinetr.decoding import Raw, least_side, network_input
 from cosinetr.deploy.check import (
     TOLERANCES,
     Difference,
@@ -110,7 +110,7 @@ def calibration_photos(
         raise InputError(f"{folder}: no such folder, or no images in it")
     picks = np.linspace(0, len(items) - 1, min(len(items), MOST_CALIBRATION_PHOTOS)).round()
     photos = []
-    for frame in read_frames((items[int(index)] for index in picks), 2 * size):
+    for frame in read_frames((items[int(index)] for index in picks), least_side(size)):
         if isinstance(frame, InputError):
             raise frame
         photos.append(network_input(frame.pixels, size))

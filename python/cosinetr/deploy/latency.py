@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from cosinetr.backends import Backend
 from cosinetr.decoding import decode, network_input
+from cosinetr.lines import onto_edges
 
 STAGES = ("resize", "network", "decode", "total")
 _WARM_UP_RUNS = 10
@@ -30,7 +31,9 @@ def measure(backend: Backend, pixels: NDArray[np.uint8], runs: int) -> dict[str,
         resized = time.perf_counter()
         raw = backend.submit(small)()
         inferred = time.perf_counter()
-        decode(raw, side, size, backend.info.thresholds["both"])
+        lines = decode(raw, side, size, backend.info.thresholds["both"])
+        if backend.info.refine:
+            onto_edges(lines, pixels)
         clocks.append((start, resized, inferred, time.perf_counter()))
     stages = 1e3 * np.diff(clocks[_WARM_UP_RUNS:])
     columns = zip(STAGES, [*stages.T, stages.sum(1)], strict=True)

@@ -133,7 +133,7 @@ def trace_weights(path: Path) -> onnx.ModelProto:
     return trace(*load_network(path))
 
 
-def write_graph(folder: Path) -> None:
-    """Write the graph of a model folder's weights beside them."""
-    graph = trace_weights(folder / WEIGHTS_FILE)
+def write_graph(folder: Path, backbone: torch.nn.Module | None = None) -> None:
+    """Write the graph of a model folder's weights beside them. `backbone` is a user's own."""
+    graph = trace(*load_network(folder / WEIGHTS_FILE, backbone))
     write_atomically(folder / GRAPH_FILE, graph.SerializeToString())

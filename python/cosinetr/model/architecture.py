@@ -44,6 +44,8 @@ class Architecture(Section):
     """Pass coarse features to finer levels before each block, and add each line's position."""
     seed_queries: bool = False
     """Start each stage's queries at the peaks of its content features, with heads of its own."""
+    early_queries: bool = True
+    """Give every stage a query branch. Without this, only the last has one."""
 
     @model_validator(mode="after")
     def _check(self) -> "Architecture":
@@ -51,4 +53,6 @@ class Architecture(Section):
             raise ValueError(f"{self.heads} heads do not divide {self.channels} channels")
         if self.queries > self.angles * min(self.offsets):
             raise ValueError(f"{self.queries} queries are more than the coarsest stage has cells")
+        if not (self.early_queries or self.seed_queries):
+            raise ValueError("learned queries pass through every stage: set early_queries")
         return self

@@ -58,6 +58,20 @@ class Encoder(nn.Module):
             maps = [level.permute(0, 3, 1, 2) for level in maps]
         return list(reversed(maps))
 
+    def freeze(self, levels: int, statistics: bool, size: int) -> None:
+        """Stop training what the finest `levels` depend on, and perhaps all batch statistics."""
+        parameters = [each for each in self.backbone.parameters() if each.requires_grad]
+        if levels and parameters:
+            finest = self.eval()._levels(torch.zeros(1, 3, size, size))[-levels:]
+            self.train()
+            total = torch.stack([level.sum() for level in finest]).sum()
+            gradients = torch.autograd.grad(total, parameters, allow_unused=True)
+            for parameter, gradient in zip(parameters, gradients, strict=True):
+                parameter.requires_grad_(gradient is None)
+        for module in self.backbone.modules():
+            if statistics and isinstance(module, nn.BatchNorm2d):
+                module.eval()
+
     def forward(self, images: Tensor) -> list[Tensor]:
         """(B, size, size, 3) RGB in 0..255 -> (B, channels, H, W) maps, coarsest first."""
         x = (images.to(self.mean.dtype).permute(0, 3, 1, 2) - self.mean) / self.std

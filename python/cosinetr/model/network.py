@@ -69,7 +69,7 @@ class Stage(nn.Module):
     codes: Tensor
     upsample: Tensor
 
-    def __init__(self, a: Architecture, offsets: int, coarser_offsets: int) -> None:
+    def __init__(self, a: Architecture, offsets: int, coarser_offsets: int, queried: bool) -> None:
         super().__init__()
         self.shape, self.count, self.wrap = (a.angles, offsets), a.queries, a.wrap
         width, hidden = a.channels, a.channels * a.expansion
@@ -88,15 +88,18 @@ class Stage(nn.Module):
         self.step = 1 / offsets if a.seed_queries else 0.25
         self.position = nn.Linear(width, width) if a.pyramid else None
         self.content = ContentBlock(attention, width, hidden, a.kernel, a.wrap)
-        self.seed_head = CellHead(width) if a.seed_queries else None
-        self.query = QueryBlock(width, hidden, a.heads, a.prior_sigma, self.step, a.wrap)
-        self.fusion = AttentionFusion(width) if a.fusion else None
+        self.queried = queried
+        if queried:
+            self.seed_head = CellHead(width) if a.seed_queries else None
+            self.query = QueryBlock(width, hidden, a.heads, a.prior_sigma, self.step, a.wrap)
+            self.fusion = AttentionFusion(width) if a.fusion else None
         self.heatmap_head = CellHead(width)
-        self.parameter_head = mlp(width, width, 3, start_at_zero=True)
+        if queried:
+            self.parameter_head = mlp(width, width, 3, start_at_zero=True)
 
     def forward(
         self, features: Tensor, coarser: Tensor | None, queries: Queries | None
-    ) -> tuple[Tensor, Queries, Prediction]:
+    ) -> tuple[Tensor, Queries | None, Prediction]:
         """Decode one (B, C, H, W) level, given the last stage's map and queries."""
         maps = deep_hough(features, *self.shape).permute(0, 2, 3, 1)
         if coarser is not None:
@@ -107,20 +110,22 @@ class Stage(nn.Module):
                 maps, coarser = maps + coarser, None
         maps = self.content(maps)
 
-        seeds = None
-        if self.seed_head is not None:
-            seeds = self.seed_head(maps)
-            queries = seed_queries(maps, seeds, self.centres, self.count, self.wrap)
-        (embeddings, points, learned), weights = self.query(queries, maps, self.centres, self.codes)
-        parameters = self.parameter_head(embeddings).float()
-        points, scores = points + self.step * parameters[..., :2], parameters[..., 2] - 2
-
-        if self.fusion is not None:
-            maps = self.fusion(maps, weights, scores.detach())
+        none = maps.new_zeros(maps.shape[0], 0, 2, dtype=torch.float32)
+        points, scores, seeds = none, none[..., 0], None
+        if self.queried:
+            if self.seed_head is not None:
+                seeds = self.seed_head(maps)
+                queries = seed_queries(maps, seeds, self.centres, self.count, self.wrap)
+            queries, weights = self.query(queries, maps, self.centres, self.codes)
+            parameters = self.parameter_head(queries.embeddings).float()
+            points = queries.points + self.step * parameters[..., :2]
+            scores = parameters[..., 2] - 2
+            queries = queries._replace(points=points.detach())
+            if self.fusion is not None:
+                maps = self.fusion(maps, weights, scores.detach())
         if coarser is not None:
             maps = maps + coarser  # Eq. 4
-        prediction = Prediction(self.heatmap_head(maps), points, scores, seeds)
-        return maps, Queries(embeddings, points.detach(), learned), prediction
+        return maps, queries, Prediction(self.heatmap_head(maps), points, scores, seeds)
 
 
 class CosineTR(nn.Module):
@@ -141,7 +146,8 @@ class CosineTR(nn.Module):
         self.encoder = Encoder(backbone, a.size, a.channels, a.pyramid)
         self.start = None if a.seed_queries else LearnedQueries(a.queries, a.channels)
         self.stages = nn.ModuleList(
-            Stage(a, *pair) for pair in zip(a.offsets, (1, *a.offsets), strict=False)
+            Stage(a, *pair, queried=a.early_queries or index == len(a.offsets))
+            for index, pair in enumerate(zip(a.offsets, (1, *a.offsets), strict=False), 1)
         )
         if not a.seed_queries:
             # The paper trains one pair of heads, on the last stage, and reads any stage with it.

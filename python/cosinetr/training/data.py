@@ -11,7 +11,7 @@ from torch.utils.data import Dataset, Sampler
 
 from cosinetr import _core
 from cosinetr.datasets import Sample
-from cosinetr.decoding import network_input
+from cosinetr.decoding import least_side, network_input
 from cosinetr.io.images import read_image
 from cosinetr.training.augment import augment
 from cosinetr.training.settings import Settings
@@ -46,6 +46,7 @@ class TrainingSet(Dataset[Example]):
 
     def __getitem__(self, key: tuple[int, int]) -> Example:
         sample, model = self.samples[key[1]], self.settings.model
+        # A crop may keep half of each side.
         pixels = read_image(sample.image, at_least=2 * model.size).pixels
         lines = _core.resize_lines(sample.lines, sample.size, (pixels.shape[1], pixels.shape[0]))
         rng = np.random.default_rng([self.settings.seed, *key])
@@ -86,5 +87,5 @@ class ValidationSet(Dataset[tuple[int, Tensor]]):
         self.samples, self.side = samples, side
 
     def __getitem__(self, index: int) -> tuple[int, Tensor]:
-        pixels = read_image(self.samples[index].image, at_least=2 * self.side).pixels
+        pixels = read_image(self.samples[index].image, at_least=least_side(self.side)).pixels
         return index, torch.tensor(network_input(pixels, self.side))

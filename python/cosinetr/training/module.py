@@ -65,10 +65,10 @@ class Learner(lightning.LightningModule):
         if not all(np.isfinite(part).all() for raw in self.validated for part in raw):
             raise InputError("training diverged: start again with a lower learning_rate")
         model = self.settings.model
-        thresholds, scores = choose_thresholds(
-            self.validated, self.val_samples, model.size, self.settings.harmony
+        thresholds, scores = choose_thresholds(self.validated, self.val_samples, self.settings)
+        self.info = ModelInfo(
+            model.model_dump(mode="json"), thresholds, scores, self.settings.refine
         )
-        self.info = ModelInfo(model.model_dump(mode="json"), thresholds, scores)
         headline = {f"val/{name}": 100 * scores[name] for name in ("hiou", "auc_f")}
         self.log_dict(headline, prog_bar=True, sync_dist=True)
 
@@ -76,6 +76,8 @@ class Learner(lightning.LightningModule):
         settings = self.settings
         groups: dict[tuple[float, float], list[Tensor]] = {}
         for name, parameter in self.network.named_parameters():
+            if not parameter.requires_grad:
+                continue
             share = settings.backbone_rate if name.startswith("encoder.backbone.") else 1.0
             decay = settings.weight_decay if parameter.ndim > 1 else 0.0
             groups.setdefault((share * settings.learning_rate, decay), []).append(parameter)

@@ -4,6 +4,7 @@ import hashlib
 import os
 import sys
 from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -41,12 +42,19 @@ _AUTO_IMAGES = 14_000  # what a run sees in all when the number of epochs is lef
 
 
 def train(
-    dataset: Dataset, out: Path, settings: Settings, *, resume: bool = False, graph: bool = True
+    dataset: Dataset,
+    out: Path,
+    settings: Settings,
+    *,
+    resume: bool = False,
+    graph: bool = True,
+    backbone: torch.nn.Module | None = None,
 ) -> ModelInfo | None:
     """Train on the `train` split, and choose the epoch and the thresholds on `val`.
 
     `resume` continues the run in `out`, or starts it if there is none. `graph` also writes the
-    ONNX graph at the end. Returns the best model's metadata, on the first process alone.
+    ONNX graph at the end. A copy of `backbone` replaces the timm model, as in `CosineTR`.
+    Returns the best model's metadata, on the first process alone.
     """
     samples = dataset.split("train"), dataset.split("val")
     settings = _suited(settings, *samples)
@@ -57,7 +65,7 @@ def train(
     resuming = resume and checkpoint.exists()
     if first and not resuming:
         _check_images([*samples[0], *samples[1]])
-    learner = Learner(_network(settings, resuming), settings, *samples)
+    learner = Learner(_network(settings, resuming, deepcopy(backbone)), settings, *samples)
     trainer = _trainer(out, settings)
     if first:
         stored = settings.model_dump(mode="json", exclude={"time_limit"})
@@ -67,7 +75,7 @@ def train(
     if not trainer.is_global_zero:
         return None
     if graph and not (out / GRAPH_FILE).exists():
-        write_graph(out)
+        write_graph(out, deepcopy(backbone))
     if trainer.current_epoch < (settings.epochs or 0):
         print(f"Stopped at the time limit after epoch {trainer.current_epoch}.", file=sys.stderr)
     return read_info(out / WEIGHTS_FILE)
@@ -114,24 +122,26 @@ def _check_folder(out: Path, settings: Settings, resume: bool) -> None:
         raise InputError(f"a resumed run cannot change these settings: {', '.join(fixed)}")
 
 
-def _network(settings: Settings, resuming: bool) -> CosineTR:
+def _network(settings: Settings, resuming: bool, backbone: torch.nn.Module | None) -> CosineTR:
     torch.manual_seed(settings.seed)
     fresh = not resuming and settings.start_from is None
+    weights = settings.backbone_file or settings.pretrained
     try:
-        network = CosineTR(
-            settings.model, fresh and (settings.backbone_file or settings.pretrained)
-        )
+        network = CosineTR(settings.model, (fresh and weights) if backbone is None else backbone)
     except (OSError, RuntimeError, ValueError, AssertionError, IndexError) as error:
         raise InputError(
             f"cannot set up the backbone {settings.model.backbone}: {error}\n"
             "With no network, set backbone_file to a local copy of its weights."
         ) from error
     if settings.start_from is not None and not resuming:
-        trained = load_network(find_model(settings.start_from, WEIGHTS_FILE))[0]
+        trained = load_network(find_model(settings.start_from, WEIGHTS_FILE), deepcopy(backbone))[0]
         try:
             network.load_state_dict(trained.state_dict())
         except RuntimeError as error:
             raise InputError(f"the model settings no longer fit {settings.start_from}") from error
+    if settings.start_from is not None or (weights and backbone is None):
+        frozen = settings.frozen_levels, settings.frozen_statistics
+        network.encoder.freeze(*frozen, settings.model.size)
     for module in network.modules():
         if isinstance(module, torch.nn.Conv2d):
             module.weight.data = module.weight.data.to(memory_format=torch.channels_last)

@@ -76,6 +76,10 @@ class Settings(Section):
     learning_rate: PositiveFloat = 1e-4
     backbone_rate: NonNegativeFloat = 1.0
     """The backbone's learning rate, as a share of the rest's."""
+    frozen_levels: NonNegativeInt = 0
+    """Leave as they are the pretrained weights under this many of the backbone's finest levels."""
+    frozen_statistics: bool = False
+    """Leave as they are the means and variances of a pretrained backbone's batch norms."""
     weight_decay: NonNegativeFloat = 1e-4
     warmup_steps: NonNegativeInt = 0
     clip_gradient: PositiveFloat | None = None
@@ -83,6 +87,8 @@ class Settings(Section):
     """The decay of an exponential average of the weights, which is then the model; 0 is none."""
     harmony: bool = False
     """Decode by blending both heads' scores and choosing the set with the best expected HIoU."""
+    refine: bool = False
+    """Decode by moving each line onto the straight edge beside it."""
     seed: int = Field(default=0, ge=0, lt=2**32)
 
     pretrained: bool = True

@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from cosinetr.datasets import Sample
-from cosinetr.decoding import Head, Raw, Thresholds, decode
+from cosinetr.decoding import Head, Raw, Thresholds, decode, least_side
+from cosinetr.io.images import read_image
+from cosinetr.lines import onto_edges
 from cosinetr.metrics import score_image, summarise
+from cosinetr.training.settings import Settings
 
 _LEVELS = (0.7, 0.6, 0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1)
 _ADDED = (0.9, 0.7, 0.5, 0.3)  # for the queries that add to the heatmap's lines
@@ -16,17 +19,24 @@ def merit(scores: dict[str, float]) -> float:
 
 
 def choose_thresholds(
-    outputs: Sequence[Raw], samples: Sequence[Sample], side: int, harmony: bool
+    outputs: Sequence[Raw], samples: Sequence[Sample], settings: Settings
 ) -> tuple[dict[Head, Thresholds], dict[str, float]]:
-    """The best thresholds for each head alone and for both, and the scores with both."""
+    """The best thresholds for each head alone and for both, and the scores with both.
 
-    def scores(head: Head, thresholds: Thresholds) -> dict[str, float]:
-        return summarise(
-            [
-                score_image(decode(raw, side, s.size, thresholds, head).endpoints, s.lines, s.size)
-                for raw, s in zip(outputs, samples, strict=True)
-            ]
-        )
+    Only those scores are of refined lines, as refining reads the photos and changes no choice.
+    """
+    side, harmony = settings.model.size, settings.harmony
+
+    def scores(head: Head, thresholds: Thresholds, refine: bool = False) -> dict[str, float]:
+        images = []
+        for raw, sample in zip(outputs, samples, strict=True):
+            lines = decode(raw, side, sample.size, thresholds, head)
+            if refine:
+                lines = onto_edges(
+                    lines, read_image(sample.image, at_least=least_side(side)).pixels
+                )
+            images.append(score_image(lines.endpoints, sample.lines, sample.size))
+        return summarise(images)
 
     def best(head: Head, trials: Iterable[Thresholds]) -> Thresholds:
         return max(trials, key=lambda trial: merit(scores(head, trial)))
@@ -39,4 +49,4 @@ def choose_thresholds(
         "heatmap": best("heatmap", (plain._replace(heatmap=level) for level in _LEVELS)),
         "query": best("query", (plain._replace(query=level) for level in _LEVELS)),
     }
-    return chosen, scores("both", chosen["both"])
+    return chosen, scores("both", chosen["both"], settings.refine)

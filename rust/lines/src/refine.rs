@@ -2,7 +2,7 @@
 //!
 //! The image is sampled across the line at evenly spaced *stations*. The strongest straight
 //! ridge of colour change in that strip picks the edge, and a robust fit to each station's
-//! sub-sample peak places it. The strip then narrows, until its samples are a pixel apart.
+//! sub-sample peak places it. The strip may then narrow, until its samples are a pixel apart.
 
 use ndarray::ArrayView3;
 
@@ -24,7 +24,9 @@ type Profile = [f32; SAMPLES];
 
 /// The line on its edge in an `(height, width, 3)` image, and the share of its length that the
 /// edge supports. `None` where there is no clear, straight edge.
-pub fn refine(image: ArrayView3<u8>, line: Line) -> Result<Option<(Line, f64)>> {
+///
+/// Unless `fully`, it samples as if the image's diagonal were at most 714 pixels, in constant time.
+pub fn refine(image: ArrayView3<u8>, line: Line, fully: bool) -> Result<Option<(Line, f64)>> {
     let (height, width, _) = image.dim();
     check_shape(image.shape(), &[height, width, 3])?;
     let frame = Frame::new(width, height)?;
@@ -36,7 +38,7 @@ pub fn refine(image: ArrayView3<u8>, line: Line) -> Result<Option<(Line, f64)>> 
         return Ok(None);
     };
     // An edge that is soft or ragged at a finer step keeps its coarser fit.
-    while step > 1.0 {
+    while fully && step > 1.0 {
         step = (step / 2.0).max(1.0);
         match fit(image, frame, best.0, step) {
             Some((line, _)) => best.0 = line,

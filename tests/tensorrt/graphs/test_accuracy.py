@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from cosinetr import evaluation
 from cosinetr.datasets import read_dataset
-from cosinetr.decoding import Raw, decode, network_input
+from cosinetr.decoding import Raw, decode, least_side, network_input
 from cosinetr.deploy.export import Form, convert, runner_of
 from cosinetr.deploy.plugin_nodes import with_references
 from cosinetr.io.images import read_image
@@ -17,7 +17,9 @@ def sel(data):
 
 
 def inputs(samples, size):
-    return [network_input(read_image(s.image, at_least=2 * size).pixels, size) for s in samples]
+    return [
+        network_input(read_image(s.image, at_least=least_side(size)).pixels, size) for s in samples
+    ]
 
 
 @pytest.fixture(scope="module")

@@ -14,6 +14,7 @@ model:
   wrap: true
   pyramid: true
   seed_queries: true
+  early_queries: false
 loss:
   # Plain cross-entropy, so that a query's score is a probability.
   alpha: 0.5
@@ -24,16 +25,19 @@ loss:
   earlier_stages: 0.3
 augment:
   crop: 0.75
-  quarter_turn: 0.2
-  roll: 0.15
+  quarter_turn: 0.15
+  roll: 0.3
   colour: 0.8
   degrade: 0.2
   blank: 0.015
-epochs: 36
+epochs: 20
 learning_rate: 0.002
 backbone_rate: 0.2
+frozen_levels: 1
+frozen_statistics: true
 weight_decay: 0.05
 warmup_steps: 100
 clip_gradient: 5
 average: 0.999
 harmony: true
+refine: true

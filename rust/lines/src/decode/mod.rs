@@ -72,6 +72,7 @@ pub fn decode(
     let gap = gap * input.width.min(input.height) as f64;
     let duplicates = |a: &Detection, b: &Detection| a.line.gap(b.line) < gap;
 
+    let blend = if queries.is_empty() { 0.0 } else { blend };
     let queries = heads::query_lines(queries, input)?;
     let mut peaks = heads::peaks(heatmap, input, FAINTEST.min(thresholds.heatmap).min(best))?;
     for peak in &mut peaks {

@@ -1,0 +1,67 @@
+"""What must work in a base install. Run it with that install's Python, outside the checkout."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import cosinetr
+import numpy as np
+from cosinetr.deploy.plugins import plugin_sources
+from cosinetr.stored import DEMO_PHOTO
+from PIL import Image
+
+ROOT = Path(__file__).parents[2]
+
+
+def run(*arguments, status=0):
+    command = [sys.executable, "-m", "cosinetr", *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == status, result.stderr
+    return result
+
+
+def check_commands(folder):
+    assert json.loads(run("demo", "--out", folder).stdout)["lines"]
+    assert (folder / f"{DEMO_PHOTO.stem}.lines.jpg").is_file()
+    assert json.loads(run("segments", DEMO_PHOTO).stdout)["segments"]
+    Image.fromarray(np.pad(np.full((40, 60), 255, np.uint8), 20)).save(folder / "mask.png")
+    assert len(json.loads(run("polygons", folder / "mask.png").stdout)["polygons"]) == 1
+    assert "angle" in json.loads(run("level", DEMO_PHOTO, "--out", folder / "level").stdout)
+    run("doctor")
+
+
+def check_sources():
+    carried = {path.name: path.read_bytes() for path in plugin_sources()}
+    for pattern in ("cuda/*.cu", "cuda/*.h", "trt_plugins/*.cpp", "trt_plugins/*.h"):
+        paths = list(ROOT.glob(pattern))
+        assert paths, pattern
+        assert all(carried[path.name] == path.read_bytes() for path in paths)
+
+
+def check_missing_extras(folder):
+    for name in ("a.heic", "a.engine"):
+        (folder / name).write_bytes(b"not read")
+    weights = Path(cosinetr.__file__).parent / "models" / "edge" / "model.safetensors"
+    for extra, arguments in [
+        ("train", ["train", folder, "--out", folder / "run"]),
+        ("train", ["explain", DEMO_PHOTO, "--out", folder]),
+        ("train", ["detect", DEMO_PHOTO, "--model", weights]),
+        ("tensorrt", ["export", "--out", folder / "a.onnx"]),
+        ("tensorrt", ["build-engine", "--out", folder / "b.engine"]),
+        ("tensorrt", ["detect", DEMO_PHOTO, "--model", folder / "a.engine"]),
+        ("heic", ["detect", folder / "a.heic"]),
+    ]:
+        message = run(*arguments, status=1).stderr
+        assert message.count("\n") == 1, message
+        assert f"[{extra}]" in message, message
+
+
+if __name__ == "__main__":
+    assert ROOT / "python" not in Path(cosinetr.__file__).parents, "this is the checkout"
+    with tempfile.TemporaryDirectory() as name:
+        check_commands(Path(name))
+        check_missing_extras(Path(name))
+    check_sources()
+    print(f"cosinetr {cosinetr.__version__} works on Python {sys.version.split()[0]}")

@@ -1,0 +1,57 @@
+"""Each way to install, into a clean environment outside the checkout. The git URL takes HEAD."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+TOOLS = Path(sys.executable).parent
+
+
+def run(*command, cwd):
+    subprocess.run([str(part) for part in command], cwd=cwd, check=True)
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    run(TOOLS / "maturin", "sdist", "--out", folder, cwd=ROOT)
+    run(TOOLS / "maturin", "build", "--release", "--locked", "--out", folder, cwd=ROOT)
+    return {
+        "wheel": next(folder.glob("*.whl")),
+        "sdist": next(folder.glob("*.tar.gz")),
+        "git": f"git+{ROOT.as_uri()}",
+    }
+
+
+def check(python, folder):
+    command = [python, Path(__file__).with_name("smoke.py")]
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    print(result.stdout)
+    assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
+def test_with_pip(built, tmp_path, source):
+    run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
+    python = tmp_path / "env" / "bin" / "python"
+    run(python, "-m", "pip", "install", "--quiet", built[source], cwd=tmp_path)
+    check(python, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("version", "resolution"),
+    [("3.10", "lowest-direct"), (os.environ.get("NEWEST_PYTHON", "3.15"), "highest")],
+    ids=["oldest", "newest"],
+)
+def test_the_ends_of_the_range(built, tmp_path, version, resolution):
+    """uv finds each Python on the path, or downloads it."""
+    run(TOOLS / "uv", "venv", "--python", version, "env", cwd=tmp_path)
+    python = tmp_path / "env" / "bin" / "python"
+    # Naming the project's requirements makes them direct ones.
+    wanted = "--resolution", resolution, "--requirements", ROOT / "pyproject.toml", built["wheel"]
+    run(TOOLS / "uv", "pip", "install", "--python", python, *wanted, cwd=tmp_path)
+    check(python, tmp_path)

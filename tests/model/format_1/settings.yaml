@@ -1,0 +1,57 @@
+model:
+  backbone: mobilenetv3_large_100.ra_in1k
+  size: 320
+  angles: 64
+  offsets:
+  - 14
+  - 28
+  - 56
+  channels: 48
+  expansion: 2
+  kernel: 5
+  queries: 8
+  heads: 2
+  attention: bilateral
+  bilateral_sigma: 0.0625
+  bilateral_sign: 1
+  prior_sigma: 0.15
+  fusion: true
+  wrap: true
+  pyramid: true
+  seed_queries: true
+loss:
+  cross_entropy: 0.3
+  dice: 0.5
+  focal: 2.0
+  distance: 10.0
+  alpha: 0.5
+  gamma: 0.0
+  label_sigma: 0.8
+  tolerance: 0.06
+  earlier_stages: 0.3
+augment:
+  flip: 0.5
+  crop: 0.75
+  quarter_turn: 0.2
+  roll: 0.15
+  colour: 0.8
+  degrade: 0.2
+  blank: 0.015
+start_from: null
+epochs: 36
+batch_size: 8
+learning_rate: 0.002
+backbone_rate: 0.2
+weight_decay: 0.05
+warmup_steps: 100
+clip_gradient: 5.0
+average: 0.999
+harmony: true
+seed: 0
+pretrained: true
+backbone_file: null
+precision: auto
+accelerator: auto
+devices: 1
+nodes: 1
+workers: null
