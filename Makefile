@@ -29,7 +29,8 @@ test-python: setup
 	$(BIN)/pytest $(PYTEST_ARGS)
 
 # Apart from `test`, as it compiles the core three times.
-test-install: setup
+test-install: $(VENV)/.tools
+	$(INSTALL) hypothesis pytest
 	$(BIN)/pytest tests/install $(PYTEST_ARGS)
 
 bench: setup

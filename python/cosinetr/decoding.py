@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cosinetr import _core
-from cosinetr.lines import Lines
+from cosinetr.lines import Lines, onto_edges
 
 Head = Literal["both", "heatmap", "query"]
 HEADS: tuple[Head, ...] = ("heatmap", "query", "both")
@@ -48,21 +48,38 @@ def least_side(size: int) -> int:
     return 5 * size // 4
 
 
-def network_input(pixels: NDArray[np.uint8], size: int) -> NDArray[np.uint8]:
-    """Stretch (H, W, 3) to (size, size, 3).
+def working_copy(pixels: NDArray[np.uint8], size: int) -> NDArray[np.uint8]:
+    """(H, W, 3) shrunk in steps of at most two, until no side is over twice `size`."""
 
-    No bilinear step shrinks by more than two, so every pixel counts and nothing aliases.
-    """
-    while (shape := pixels.shape[1::-1]) != (size, size):
-        width, height = (max((side + 1) // 2, size) for side in shape)
+    def smaller(side: int) -> int:
+        if side <= 2 * size:
+            return side
+        # Nearly halving an odd side would beat with fine patterns.
+        return side // 2 if side % 2 == 0 else size << (((side - 1) // size).bit_length() - 1)
+
+    while max(shape := pixels.shape[1::-1]) > 2 * size:
+        width, height = map(smaller, shape)
         pixels = np.asarray(cv2.resize(pixels, (width, height)), np.uint8)
     return pixels
 
 
+def network_input(pixels: NDArray[np.uint8], size: int) -> NDArray[np.uint8]:
+    """Stretch (H, W, 3) to (size, size, 3). No bilinear step shrinks by more than two."""
+    return np.asarray(cv2.resize(working_copy(pixels, size), (size, size)), np.uint8)
+
+
 def decode(
-    raw: Raw, side: int, size: tuple[int, int], thresholds: Thresholds, head: Head = "both"
+    raw: Raw,
+    side: int,
+    size: tuple[int, int],
+    thresholds: Thresholds,
+    head: Head = "both",
+    pixels: NDArray[np.uint8] | None = None,
 ) -> Lines:
-    """The lines of an image of `size` (width, height) that was stretched to `side`."""
+    """The lines of an image of `size` (width, height) that was stretched to `side`.
+
+    Given its `pixels`, or a smaller copy, the lines are refined on their working copy.
+    """
     endpoints, scores = _core.decode(
         raw.heatmap[:0] if head == "query" else raw.heatmap,
         raw.queries[:0] if head == "heatmap" else raw.queries,
@@ -70,4 +87,5 @@ def decode(
         size,
         thresholds,
     )
-    return Lines(endpoints, scores, size)
+    lines = Lines(endpoints, scores, size)
+    return lines if pixels is None else onto_edges(lines, working_copy(pixels, side))

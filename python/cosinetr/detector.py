@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import cv2
@@ -12,12 +11,12 @@ from numpy.typing import NDArray
 
 from cosinetr.backends import load_backend
 from cosinetr.backends.gpu_frame import GpuArray, GpuFrame
-from cosinetr.decoding import HEADS, Head, Raw, decode, least_side, network_input
+from cosinetr.decoding import HEADS, Head, Raw, decode, least_side, network_input, working_copy
 from cosinetr.errors import InputError
 from cosinetr.io.frames import Frame, read_sources
-from cosinetr.io.images import ImageLike, read_image
+from cosinetr.io.images import ImageLike, Picture, read_image
 from cosinetr.io.sources import Source
-from cosinetr.lines import Lines, onto_edges
+from cosinetr.lines import Lines
 from cosinetr.tracking import Tracker
 
 
@@ -53,9 +52,6 @@ class Detector:
             model if isinstance(model, str) else Path(model), threads, stage
         )
         self._head, self.info = head, self._backend.info
-        early = stage is not None and stage < len(self.info.architecture["offsets"])
-        if head == "query" and early and not self.info.architecture.get("early_queries", True):
-            raise InputError("only the last stage of this model has queries")
         self._refine = self.info.refine if refine is None else refine
         self.thresholds = self.info.thresholds[head]
         if threshold is not None:
@@ -63,7 +59,7 @@ class Detector:
 
     @property
     def least_side(self) -> int:
-        """How small a JPEG may be decoded without changing its lines."""
+        """How small a JPEG may be decoded, with hardly a change to its lines."""
         return least_side(self.info.size)
 
     def close(self) -> None:
@@ -85,12 +81,11 @@ class Detector:
         if isinstance(image, GpuArray):
             frame = GpuFrame.of(image)
             if frame.is_input_of(self.info.size) and not bgr:
-                return self._finish(self._backend.submit(frame), (self.info.size,) * 2, None)
+                return self._decode(self._backend.submit(frame)(), (self.info.size,) * 2, None)
             image = self._backend.download(frame)
         is_path = isinstance(image, str | os.PathLike)
-        pixels, size = read_image(image, at_least=self.least_side)
-        small = self._input(pixels, bgr and isinstance(image, np.ndarray))
-        lines = self._finish(self._backend.submit(small), size, pixels)
+        picture = read_image(image, at_least=self.least_side)
+        lines = self._submit(self._backend.submit, picture, bgr and isinstance(image, np.ndarray))()
         return replace(lines, source=str(image)) if is_path else lines
 
     def stream(
@@ -140,8 +135,8 @@ class Detector:
             for index, frame in enumerate(frames):
                 ahead = 0 if frame.item.kind == "live" else self._backend.lookahead
                 start = self._backend.queue if ahead and index else self._backend.submit
-                outputs = start(self._input(frame.pixels, frame.bgr))
-                held.append((frame, partial(self._finish, outputs, frame.size, frame.pixels)))
+                picture = Picture(frame.pixels, frame.size)
+                held.append((frame, self._submit(start, picture, frame.bgr)))
                 while len(held) > ahead:
                     yield held.pop(0)
         except Exception:
@@ -149,12 +144,16 @@ class Detector:
             raise
         yield from held
 
-    def _input(self, pixels: NDArray[np.uint8], bgr: bool) -> NDArray[np.uint8]:
-        small = network_input(pixels, self.info.size)
-        return np.asarray(cv2.cvtColor(small, cv2.COLOR_BGR2RGB)) if bgr else small
+    def _submit(
+        self, start: Callable[[NDArray[np.uint8]], Callable[[], Raw]], picture: Picture, bgr: bool
+    ) -> Callable[[], Lines]:
+        """Start the network. The returned function waits for the lines."""
+        copy = working_copy(picture.pixels, self.info.size)
+        small = network_input(copy, self.info.size)
+        outputs = start(np.asarray(cv2.cvtColor(small, cv2.COLOR_BGR2RGB)) if bgr else small)
+        return lambda: self._decode(outputs(), picture.size, copy if self._refine else None)
 
-    def _finish(
-        self, outputs: Callable[[], Raw], size: tuple[int, int], pixels: NDArray[np.uint8] | None
-    ) -> Lines:
-        lines = decode(outputs(), self.info.size, size, self.thresholds, self._head)
-        return onto_edges(lines, pixels) if self._refine and pixels is not None else lines
+    def _decode(self, raw: Raw, size: tuple[int, int], copy: NDArray[np.uint8] | None) -> Lines:
+        if self._head == "query" and not len(raw.queries):
+            raise InputError("only the last stage of this model has queries")
+        return decode(raw, self.info.size, size, self.thresholds, self._head, copy)

@@ -45,7 +45,8 @@ def draw_figures(image: ImageLike, model: str | Path = "edge") -> dict[str, Pixe
         photo = np.asarray(fitted(pixels, _PANEL))
 
         def found(raw: Raw, head: Head = "both") -> Pixels:
-            lines = decode(raw, info.size, size, info.thresholds[head], head)
+            edges = pixels if info.refine else None
+            lines = decode(raw, info.size, size, info.thresholds[head], head, edges)
             return draw_lines(photo, lines.endpoints, size)
 
         rows: dict[str, list[list[Panel]]] = {

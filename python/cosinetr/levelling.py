@@ -5,7 +5,7 @@ import math
 import os
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,7 @@ _MIN_SPAN = 0.9  # of the photo's width; a line that cuts a corner is no horizon
 _LONGEST_SIDE = 32_766  # what OpenCV can turn
 _KEPT_MODES = {"L", "LA", "RGB", "RGBA", "CMYK", "I;16", "F"}
 
-_default_detector = cache(Detector)
+_default_detector = cache(partial(Detector, refine=False))  # `level` refines at full size
 
 
 @dataclass(frozen=True)

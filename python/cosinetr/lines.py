@@ -77,7 +77,7 @@ class Lines:
         pixels, size = read_image(image, bgr=bgr)
         if pixels.shape[1::-1] != self.size:
             raise InputError(f"these lines are of an image of size {self.size}, not {size}")
-        return onto_edges(self, pixels, fully=True)
+        return onto_edges(self, pixels)
 
     def draw(self, image: ImageLike, *, bgr: bool = False) -> Image.Image:
         """A copy of the image with the lines on it."""
@@ -88,13 +88,10 @@ class Lines:
         return svg_sketch(self.endpoints, self.size, self.source, 3)
 
 
-def onto_edges(lines: Lines, pixels: NDArray[np.uint8], fully: bool = False) -> Lines:
-    """Refine lines on their image or a smaller copy of it, in either channel order.
-
-    Unless `fully`, the resolution is capped, and the time does not depend on the image's size.
-    """
+def onto_edges(lines: Lines, pixels: NDArray[np.uint8]) -> Lines:
+    """Refine lines on their image or a resized copy of it, in either channel order."""
     size = pixels.shape[1], pixels.shape[0]
-    table = _core.refine_lines(pixels, _core.resize_lines(lines.endpoints, lines.size, size), fully)
+    table = _core.refine_lines(pixels, _core.resize_lines(lines.endpoints, lines.size, size))
     moved = _core.clip_lines(_core.resize_lines(table[:, :4], size, lines.size), lines.size)
     found = (table[:, 4:] > 0) & ~np.isnan(moved)
     endpoints = np.where(found, moved, lines.endpoints)

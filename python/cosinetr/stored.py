@@ -4,16 +4,20 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from cosinetr.decoding import HEADS, Head, Thresholds
 from cosinetr.errors import InputError
 
 FORMAT_VERSION = 2
+OWN_BACKBONE = "own"
+"""The architecture's name for a backbone that is a user's module."""
 WEIGHTS_FILE = "model.safetensors"
 GRAPH_FILE = "model.onnx"
 SHIPPED = Path(__file__).parent / "models"
 DEMO_PHOTO = Path(__file__).parent / "demo" / "aizkorri.jpg"
+
+Precision = Literal["fp32", "fp16", "int8"]
 
 _KEY = "cosinetr"
 

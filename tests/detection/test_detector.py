@@ -11,7 +11,7 @@ import pytest
 from cosinetr import Detector, InputError, Lines, metrics
 from cosinetr.stored import DEMO_PHOTO, SHIPPED
 from PIL import Image
-from scenes import horizon, scene
+from scenes import COLOURS, horizon, scene
 
 COAST = np.array([[0, 110, 479, 110], [0, 200, 479, 250]])
 
@@ -142,6 +142,24 @@ def test_lines_lie_on_their_edges_by_default(detector, tmp_path, size, degrees):
     assert lines.endpoints[0, [0, 2]].tolist() == [0, size[0] - 1]
 
 
+@pytest.mark.parametrize("size", [(4000, 3000), (4897, 3265)])
+def test_a_large_level_edge_is_placed_alike_from_an_array_and_a_file(detector, tmp_path, size):
+    for row in range(2400, 2408, 3):
+        image = np.full((size[1], size[0], 3), COLOURS[0], np.uint8)
+        image[row:] = COLOURS[1]
+        Image.fromarray(image).save(path := tmp_path / "a.jpg")
+        for source in (image, path):
+            assert detector(source).endpoints[0, 1::2] == pytest.approx(row - 0.5, abs=1)
+
+
+def test_two_lines_never_move_onto_one_edge():
+    ends = np.array([[0, 342.5, 1279, 342.5], [0, 376.5, 1279, 376.5]])
+    image = scene([[0, 359.5, 1279, 359.5]], (1280, 720))
+    lines = Lines(ends, np.float32([0.9, 0.8]), (1280, 720)).refined(image)
+    assert lines.endpoints[:, 1] == pytest.approx([359.5, 376.5], abs=0.6)
+    assert lines.support[1] == 0
+
+
 def test_a_line_with_no_clear_edge_is_the_networks(detector):
     soft = cv2.GaussianBlur(scene(horizon(3)), (0, 0), 12)
     refined, plain = detector(soft), Detector(refine=False)(soft)
@@ -151,4 +169,4 @@ def test_a_line_with_no_clear_edge_is_the_networks(detector):
 
 def test_a_stage_with_no_queries_says_so():
     with pytest.raises(InputError, match="only the last stage"):
-        Detector(head="query", stage=1)
+        Detector(head="query", stage=1)(DEMO_PHOTO)

@@ -7,8 +7,9 @@ import tempfile
 from pathlib import Path
 
 import cosinetr
+import cv2
 import numpy as np
-from cosinetr.deploy.plugins import plugin_sources
+from cosinetr.cuda.plugins import plugin_sources
 from cosinetr.stored import DEMO_PHOTO
 from PIL import Image
 
@@ -29,6 +30,11 @@ def check_commands(folder):
     Image.fromarray(np.pad(np.full((40, 60), 255, np.uint8), 20)).save(folder / "mask.png")
     assert len(json.loads(run("polygons", folder / "mask.png").stdout)["polygons"]) == 1
     assert "angle" in json.loads(run("level", DEMO_PHOTO, "--out", folder / "level").stdout)
+    video = cv2.VideoWriter(str(folder / "a.mp4"), cv2.VideoWriter.fourcc(*"mp4v"), 30, (1280, 852))
+    video.write(cv2.imread(str(DEMO_PHOTO)))
+    video.release()
+    assert json.loads(run("detect", folder / "a.mp4", "--out", folder).stdout)["lines"]
+    assert (folder / "a.lines.mp4").is_file()
     run("doctor")
 
 

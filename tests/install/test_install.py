@@ -1,6 +1,5 @@
 """Each way to install, into a clean environment outside the checkout. The git URL takes HEAD."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -44,11 +43,11 @@ def test_with_pip(built, tmp_path, source):
 
 @pytest.mark.parametrize(
     ("version", "resolution"),
-    [("3.10", "lowest-direct"), (os.environ.get("NEWEST_PYTHON", "3.15"), "highest")],
+    [("3.10", "lowest-direct"), ("3.14", "highest")],
     ids=["oldest", "newest"],
 )
 def test_the_ends_of_the_range(built, tmp_path, version, resolution):
-    """uv finds each Python on the path, or downloads it."""
+    """uv finds each Python on the path, or downloads it. ONNX Runtime has no wheel for 3.15."""
     run(TOOLS / "uv", "venv", "--python", version, "env", cwd=tmp_path)
     python = tmp_path / "env" / "bin" / "python"
     # Naming the project's requirements makes them direct ones.

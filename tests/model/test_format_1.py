@@ -23,7 +23,7 @@ def test_its_settings_still_mean_the_same_network_and_recipe():
     assert digest(shapes) == "870f70f4c860de25"
     # A checkpoint's optimiser state goes by the parameters' order.
     assert digest([name for name, _ in network.named_parameters()]) == "99bd619142cb2789"
-    assert not (settings.frozen_levels or settings.frozen_statistics or settings.refine)
+    assert not any([settings.frozen_levels, settings.frozen_statistics, settings.refine])
 
 
 def test_its_models_open_and_their_lines_are_not_refined(tmp_path):

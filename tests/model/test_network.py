@@ -37,7 +37,7 @@ def assert_learns(settings):
     torch.manual_seed(0)
     network, batch = CosineTR(settings.model), batch_for(settings, [horizon(5, (64, 64)), []])
     optimizer, history = torch.optim.Adam(network.parameters(), 3e-3), []
-    for _ in range(15):
+    for _ in range(25):
         terms = losses(network(batch.images), batch, settings.loss, settings.model.wrap)
         optimizer.zero_grad()
         (loss := sum(terms.values())).backward()

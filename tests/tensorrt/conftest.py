@@ -43,7 +43,7 @@ def exported(source, views):
 
 @pytest.fixture(scope="session")
 def headers():
-    from cosinetr.deploy.plugins import find_headers
+    from cosinetr.cuda.plugins import find_headers
 
     return find_headers() or pytest.skip("no TensorRT headers: set TENSORRT_ROOT")
 

@@ -16,7 +16,7 @@ def test_labels_stay_on_their_edges_through_every_geometric_change(seed):
     chances = AugmentSettings(flip=0.5, crop=0.7, quarter_turn=0.5, roll=0.5)
     pixels, moved = augment(scene(lines), lines, 160, chances, np.random.default_rng(seed))
     moved = _core.clip_lines(moved, (160, 160))
-    edges = _core.refine_lines(pixels, moved, True)
+    edges = _core.refine_lines(pixels, moved)
     assert edges[0, 4] > 0.8
     assert np.abs(edges[:, :4] - moved).max() < 0.4
 

@@ -13,6 +13,7 @@ import pytest
 import torch
 from cosinetr import Detector, InputError
 from cosinetr.datasets import Dataset, read_dataset
+from cosinetr.deploy.export import export
 from cosinetr.evaluation import detect_samples, evaluate
 from cosinetr.model.storage import load_network, read_info
 from cosinetr.training import resolve_settings, train
@@ -114,6 +115,9 @@ def test_a_backbone_of_ones_own_trains_and_then_detects_without_it(dataset, tmp_
     trained = load_network(tmp_path / "model.safetensors", backbone)[0].encoder.backbone
     assert not torch.equal(trained.weight, before)
     assert measured(tmp_path, dataset) == pytest.approx(info.validation, abs=5e-4)
+    assert export(tmp_path, tmp_path / "export.onnx").reference == "the model's FP32 graph"
+    with pytest.raises(InputError, match="need the backbone module"):
+        Detector(tmp_path, stage=1)
 
 
 def test_killed_at_any_moment_it_resumes_to_the_weights_of_an_unbroken_run(dataset, tmp_path):

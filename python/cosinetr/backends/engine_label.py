@@ -7,10 +7,9 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from cosinetr.deploy.check import Precision
-from cosinetr.deploy.plugins import HOUGH_PLUGIN
+from cosinetr.cuda.plugins import HOUGH_PLUGIN
 from cosinetr.errors import InputError
-from cosinetr.stored import ModelInfo
+from cosinetr.stored import ModelInfo, Precision
 
 _MOST_BYTES = 4095  # TensorRT's limit on a name
 

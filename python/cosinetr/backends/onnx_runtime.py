@@ -11,7 +11,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from cosinetr import _core
-from cosinetr.backends import Backend
+from cosinetr.backends.base import Backend
 from cosinetr.decoding import Raw
 from cosinetr.errors import InputError
 from cosinetr.stored import ModelInfo

@@ -36,6 +36,7 @@ def detect(
     threads: Threads = None,
 ) -> None:
     """Find semantic lines, and print one JSON line per image or frame."""
+    from cosinetr import output
     from cosinetr.cli.job import open_job
     from cosinetr.detector import Detector
     from cosinetr.io import records
@@ -46,18 +47,16 @@ def detect(
     detector = Detector(model, threads, threshold=threshold, refine=refine)
     with open_job(sources, out) as job:
         if format is Format.csv:
-            job.emit(records.csv_text([records.CSV_COLUMNS]))
+            job.emit(records.csv_text([output.CSV_COLUMNS]))
         frames = job.frames(detector.least_side if out is None else None)
         for frame, lines in detector.detect_frames(frames, track=track):
             if out is not None:
                 job.overlay(frame, draw_lines(frame.rgb(), lines.endpoints, lines.size))
             if out is not None and format is Format.labelme:
                 with job.attempt():
-                    records.save_labelme(frame, lines, out)
+                    output.save_labelme(frame, lines, out)
             as_csv = format is Format.csv
-            job.emit(
-                records.csv_rows(lines) if as_csv else records.json_line(records.record(lines))
-            )
+            job.emit(output.csv_rows(lines) if as_csv else records.json_line(output.record(lines)))
 
 
 def demo(

@@ -77,7 +77,7 @@ def _compilers() -> Iterator[Row]:
 
 
 def _ops() -> Iterator[Row]:
-    from cosinetr.cuda import BuildError, CudaError
+    from cosinetr.errors import BuildError, CudaError
 
     try:
         from cosinetr.ops import cuda  # first, because its error names the missing extra

@@ -31,7 +31,7 @@ def level(
     from cosinetr.io.records import json_line
     from cosinetr.io.sources import Item
 
-    detector = Detector(model, threads)
+    detector = Detector(model, threads, refine=False)
     with open_job(sources, out) as job:
 
         def copy_of(item: Item) -> Path:

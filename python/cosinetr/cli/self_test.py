@@ -44,7 +44,7 @@ def _version() -> str:
 
 
 def _headers() -> str:
-    from cosinetr.deploy.plugins import find_headers
+    from cosinetr.cuda.plugins import find_headers
 
     return str(find_headers() or "none: the plugins need TENSORRT_ROOT or the system's")
 

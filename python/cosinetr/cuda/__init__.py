@@ -3,12 +3,9 @@
 from cosinetr.cuda.build import SOURCE_DIR, build_library, cache_dir, kernel_sources
 from cosinetr.cuda.library import KernelLibrary, load_kernels
 from cosinetr.cuda.toolkit import Toolkit, find_toolkits
-from cosinetr.errors import BuildError, CudaError
 
 __all__ = [
     "SOURCE_DIR",
-    "BuildError",
-    "CudaError",
     "KernelLibrary",
     "Toolkit",
     "build_library",

@@ -1,7 +1,7 @@
 """Whether two ways to run a model agree on real photos."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from cosinetr.decoding import Raw, network_input
 from cosinetr.errors import InputError
 from cosinetr.io.images import read_image
-from cosinetr.stored import DEMO_PHOTO
+from cosinetr.stored import DEMO_PHOTO, Precision
 
-Precision = Literal["fp32", "fp16", "int8"]
 Run = Callable[[NDArray[np.uint8]], Raw]
 
 # A graph that has lost its lines is off by their scores, so by 0.5 or more.

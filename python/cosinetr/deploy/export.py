@@ -12,7 +12,6 @@ from cosinetr.decoding import Raw, least_side, network_input
 from cosinetr.deploy.check import (
     TOLERANCES,
     Difference,
-    Precision,
     Run,
     bundled_views,
     check_agreement,
@@ -26,7 +25,7 @@ from cosinetr.errors import InputError, needs_extra
 from cosinetr.io.atomic import write_atomically
 from cosinetr.io.frames import read_frames
 from cosinetr.io.sources import Item, find_items
-from cosinetr.stored import GRAPH_FILE, WEIGHTS_FILE, ModelInfo, find_model
+from cosinetr.stored import GRAPH_FILE, OWN_BACKBONE, WEIGHTS_FILE, ModelInfo, Precision, find_model
 
 with needs_extra("tensorrt"):
     import onnx
@@ -170,7 +169,8 @@ def _reference(source: Source) -> tuple[str, Run]:
     stored = source.path.name == GRAPH_FILE
     weights = source.path.with_name(WEIGHTS_FILE) if stored else source.path
     trainable = all(map(find_spec, ("torch", "timm", "safetensors", "pydantic")))
-    if weights.suffix != ".safetensors" or not weights.is_file() or not trainable:
+    buildable = trainable and source.info.architecture["backbone"] != OWN_BACKBONE
+    if weights.suffix != ".safetensors" or not weights.is_file() or not buildable:
         return "the model's FP32 graph", runner_of(source.graph)
     from cosinetr.backends.pytorch import PyTorchBackend
 

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cosinetr.backends import Backend
-from cosinetr.decoding import decode, network_input
-from cosinetr.lines import onto_edges
+from cosinetr.backends.base import Backend
+from cosinetr.decoding import decode, network_input, working_copy
 
 STAGES = ("resize", "network", "decode", "total")
 _WARM_UP_RUNS = 10
@@ -23,17 +22,16 @@ class Latency(NamedTuple):
 
 def measure(backend: Backend, pixels: NDArray[np.uint8], runs: int) -> dict[str, Latency]:
     """Time one RGB frame after another, with no overlap. The network's time includes its copies."""
-    side, size = backend.info.size, (pixels.shape[1], pixels.shape[0])
+    info = backend.info
+    side, size = info.size, (pixels.shape[1], pixels.shape[0])
     clocks = []
     for _ in range(_WARM_UP_RUNS + runs):
         start = time.perf_counter()
-        small = network_input(pixels, side)
+        small = network_input(copy := working_copy(pixels, side), side)
         resized = time.perf_counter()
         raw = backend.submit(small)()
         inferred = time.perf_counter()
-        lines = decode(raw, side, size, backend.info.thresholds["both"])
-        if backend.info.refine:
-            onto_edges(lines, pixels)
+        decode(raw, side, size, info.thresholds["both"], pixels=copy if info.refine else None)
         clocks.append((start, resized, inferred, time.perf_counter()))
     stages = 1e3 * np.diff(clocks[_WARM_UP_RUNS:])
     columns = zip(STAGES, [*stages.T, stages.sum(1)], strict=True)

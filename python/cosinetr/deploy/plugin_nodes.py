@@ -6,8 +6,8 @@ import numpy as np
 
 from cosinetr import _core
 from cosinetr.backends.onnx_runtime import PLUGIN_DOMAIN
+from cosinetr.cuda.plugins import PLUGIN_PREFIX, PLUGIN_VERSION
 from cosinetr.deploy.editing import DOMAIN, HOUGH, Editor, Model, attributes
-from cosinetr.deploy.plugins import PLUGIN_PREFIX, PLUGIN_VERSION
 from cosinetr.errors import InputError, needs_extra
 
 with needs_extra("tensorrt"):

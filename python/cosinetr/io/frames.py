@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from cosinetr.errors import InputError
+from cosinetr.io.ahead import ahead
 from cosinetr.io.images import ImageLike, read_image
 from cosinetr.io.sources import Item, Source, find_items
-from cosinetr.io.video import Shot, Stamp, read_live, read_video
+from cosinetr.io.video import Stamp, read_live, read_video
 
 _IN_MEMORY = Item("live", "", PurePath())
 
@@ -50,7 +51,7 @@ def read_frames(
             yield from _stills(group, at_least, threads)
             continue
         for item in (x for x in group if isinstance(x, Item)):
-            shots = read_live(item) if item.kind == "live" else _ahead(read_video(item))
+            shots = read_live(item) if item.kind == "live" else ahead(read_video(item))
             try:
                 with closing(shots):
                     for pixels, stamp in shots:
@@ -98,12 +99,3 @@ def _stills(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
-
-
-def _ahead(shots: Generator[Shot, None, None]) -> Generator[Shot, None, None]:
-    """Decodes the next two frames while this one is in use."""
-    with closing(shots), ThreadPoolExecutor(1) as pool:
-        pending: deque[Future[Any]] = deque(pool.submit(next, shots, None) for _ in range(2))
-        while (shot := pending.popleft().result()) is not None:
-            pending.append(pool.submit(next, shots, None))
-            yield shot

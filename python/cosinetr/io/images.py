@@ -63,8 +63,11 @@ def read_image(image: ImageLike, *, bgr: bool = False, at_least: int | None = No
         stored_size = file.size
         if _is_deep_colour(file):
             return _from_deep_colour(Path(image), file)
-        if at_least is not None and file.draft(None, (at_least, at_least)):
-            return _from_pil(file, stored_size)
+        if at_least is not None and (reduced := file.draft(None, (at_least, at_least))):
+            # A reduced side is rounded up, so its last pixel may reach past the original.
+            whole = reduced[1] == (0, 0, *file.size)
+            image = file if whole else file.resize(file.size, Image.Resampling.BILINEAR, reduced[1])
+            return _from_pil(image, stored_size)
         return _from_pil(file, file.size)
 
 

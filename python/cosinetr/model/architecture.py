@@ -45,7 +45,7 @@ class Architecture(Section):
     seed_queries: bool = False
     """Start each stage's queries at the peaks of its content features, with heads of its own."""
     early_queries: bool = True
-    """Give every stage a query branch. Without this, only the last has one."""
+    """Without this, only the last stage has seeded queries. Learned ones pass through all."""
 
     @model_validator(mode="after")
     def _check(self) -> "Architecture":
@@ -53,6 +53,4 @@ class Architecture(Section):
             raise ValueError(f"{self.heads} heads do not divide {self.channels} channels")
         if self.queries > self.angles * min(self.offsets):
             raise ValueError(f"{self.queries} queries are more than the coarsest stage has cells")
-        if not (self.early_queries or self.seed_queries):
-            raise ValueError("learned queries pass through every stage: set early_queries")
         return self

@@ -145,8 +145,9 @@ class CosineTR(nn.Module):
             backbone = timm_backbone(a.backbone, len(a.offsets), backbone)
         self.encoder = Encoder(backbone, a.size, a.channels, a.pyramid)
         self.start = None if a.seed_queries else LearnedQueries(a.queries, a.channels)
+        everywhere = a.early_queries or not a.seed_queries
         self.stages = nn.ModuleList(
-            Stage(a, *pair, queried=a.early_queries or index == len(a.offsets))
+            Stage(a, *pair, queried=everywhere or index == len(a.offsets))
             for index, pair in enumerate(zip(a.offsets, (1, *a.offsets), strict=False), 1)
         )
         if not a.seed_queries:

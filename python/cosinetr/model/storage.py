@@ -10,7 +10,7 @@ from cosinetr.errors import InputError
 from cosinetr.io.atomic import write_atomically
 from cosinetr.model.architecture import Architecture
 from cosinetr.model.network import CosineTR
-from cosinetr.stored import ModelInfo
+from cosinetr.stored import OWN_BACKBONE, ModelInfo
 
 
 def save_weights(weights: dict[str, Tensor], info: ModelInfo, path: Path) -> None:
@@ -34,6 +34,8 @@ def load_network(path: Path, backbone: nn.Module | None = None) -> tuple[CosineT
     A network trained with a backbone module of your own needs that module again.
     """
     info = read_info(path)
+    if backbone is None and info.architecture.get("backbone") == OWN_BACKBONE:
+        raise InputError(f"{path}: these weights need the backbone module that they trained with")
     try:
         architecture = Architecture.model_validate(info.architecture)
         network = CosineTR(architecture, False if backbone is None else backbone)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from cosinetr.cuda import BuildError, CudaError, load_kernels
-from cosinetr.errors import InputError
+from cosinetr.cuda import load_kernels
+from cosinetr.errors import BuildError, CudaError, InputError
 from cosinetr.ops import library, reference
 from cosinetr.ops.cuda_kernels import DTYPES, KernelOps
 

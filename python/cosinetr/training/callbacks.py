@@ -13,7 +13,7 @@ from lightning.pytorch.callbacks import Callback, Checkpoint, WeightAveraging
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 from torch import Tensor
 
-from cosinetr.decoding import decode, network_input
+from cosinetr.decoding import decode, least_side, network_input
 from cosinetr.errors import InputError
 from cosinetr.io.atomic import write_atomically
 from cosinetr.io.draw import Pixels, draw_comparison, encode
@@ -73,9 +73,13 @@ def _sample_sheet(learner: Learner, rows: int = 3, columns: int = 4, side: int =
     sheet = np.zeros((rows, columns, side, side, 3), np.uint8)
     pairs = zip(learner.val_samples, learner.validated, strict=True)
     for tile, (sample, raw) in zip(sheet.reshape(-1, side, side, 3), pairs, strict=False):
-        found = decode(raw, learner.info.size, sample.size, learner.info.thresholds["both"])
-        pixels = network_input(read_image(sample.image, at_least=side).pixels, side)
-        tile[:] = draw_comparison(pixels, found.endpoints, sample.lines, sample.size)
+        info = learner.info
+        pixels = read_image(sample.image, at_least=least_side(info.size)).pixels
+        edges = pixels if info.refine else None
+        found = decode(raw, info.size, sample.size, info.thresholds["both"], pixels=edges)
+        tile[:] = draw_comparison(
+            network_input(pixels, side), found.endpoints, sample.lines, sample.size
+        )
     return sheet.swapaxes(1, 2).reshape(rows * side, columns * side, 3)
 
 

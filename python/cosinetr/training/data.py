@@ -1,17 +1,18 @@
 """Batches. Each is a function of the seed and the epoch alone, so a run resumes exactly."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
-from torch.utils.data import Dataset, Sampler
+from torch.utils.data import DataLoader, Dataset, Sampler
 
 from cosinetr import _core
 from cosinetr.datasets import Sample
 from cosinetr.decoding import least_side, network_input
+from cosinetr.io.ahead import ahead
 from cosinetr.io.images import read_image
 from cosinetr.training.augment import augment
 from cosinetr.training.settings import Settings
@@ -78,6 +79,14 @@ class EpochSampler(Sampler[tuple[int, int]]):
         order = np.random.default_rng([self.seed, epoch]).permutation(self.count)
         share = np.resize(order, self.length * self.processes)[self.rank :: self.processes]
         return ((epoch, index) for index in share.tolist())
+
+
+class Loader(DataLoader[Any]):
+    """With no worker processes, a thread prepares the next batches during each step."""
+
+    def __iter__(self) -> Any:
+        batches = super().__iter__()
+        return batches if self.num_workers else ahead(batch for batch in batches)
 
 
 class ValidationSet(Dataset[tuple[int, Tensor]]):

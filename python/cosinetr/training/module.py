@@ -9,14 +9,13 @@ import lightning
 import numpy as np
 import torch
 from torch import Tensor, distributed
-from torch.utils.data import DataLoader
 
 from cosinetr.datasets import Sample
 from cosinetr.decoding import Raw
 from cosinetr.errors import InputError
 from cosinetr.model import CosineTR
 from cosinetr.stored import ModelInfo
-from cosinetr.training.data import Batch, EpochSampler, TrainingSet, ValidationSet, collate
+from cosinetr.training.data import Batch, EpochSampler, Loader, TrainingSet, ValidationSet, collate
 from cosinetr.training.depthwise import FastDepthwise
 from cosinetr.training.losses import losses
 from cosinetr.training.settings import Settings
@@ -98,11 +97,11 @@ class Learner(lightning.LightningModule):
         count = len(self.train_samples)
         return EpochSampler(count, self.settings, *shares, lambda: self.current_epoch)
 
-    def _loader(self, dataset: Any, sampler: Any, **options: Any) -> DataLoader[Any]:
+    def _loader(self, dataset: Any, sampler: Any, **options: Any) -> Loader:
         workers, on_cpu = self.settings.workers, self.device.type == "cpu"
         if workers is None:
             workers = 0 if on_cpu else min((os.cpu_count() or 1) // self.settings.devices, 8)
-        return DataLoader(
+        return Loader(
             dataset,
             self.settings.batch_size,
             sampler=sampler,
@@ -112,11 +111,11 @@ class Learner(lightning.LightningModule):
             **options,
         )
 
-    def train_dataloader(self) -> DataLoader[Any]:
+    def train_dataloader(self) -> Loader:
         dataset = TrainingSet(self.train_samples, self.settings)
         return self._loader(dataset, self._sampler(), collate_fn=collate)
 
-    def val_dataloader(self) -> DataLoader[Any]:
+    def val_dataloader(self) -> Loader:
         # Every process needs a batch; results are keyed by index, so a repeat counts once.
         count, processes = len(self.val_samples), self.trainer.world_size
         share = [i % count for i in range(self.global_rank, max(count, processes), processes)]

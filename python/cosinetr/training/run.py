@@ -23,7 +23,7 @@ from cosinetr.io.frames import read_frames
 from cosinetr.io.sources import Item
 from cosinetr.model import CosineTR
 from cosinetr.model.storage import load_network, read_info
-from cosinetr.stored import GRAPH_FILE, WEIGHTS_FILE, ModelInfo, find_model
+from cosinetr.stored import GRAPH_FILE, OWN_BACKBONE, WEIGHTS_FILE, ModelInfo, find_model
 from cosinetr.training import callbacks
 from cosinetr.training.module import Learner
 from cosinetr.training.settings import Settings, resolve_settings
@@ -57,7 +57,7 @@ def train(
     Returns the best model's metadata, on the first process alone.
     """
     samples = dataset.split("train"), dataset.split("val")
-    settings = _suited(settings, *samples)
+    settings = _suited(settings, *samples, own_backbone=backbone is not None)
     first = not any(int(os.environ.get(name, 0)) for name in ("RANK", "LOCAL_RANK", "NODE_RANK"))
     if first:
         _check_folder(out, settings, resume)
@@ -81,9 +81,16 @@ def train(
     return read_info(out / WEIGHTS_FILE)
 
 
-def _suited(settings: Settings, train: Sequence[Sample], val: Sequence[Sample]) -> Settings:
-    """Fill in what depends on the data."""
+def _suited(
+    settings: Settings, train: Sequence[Sample], val: Sequence[Sample], own_backbone: bool
+) -> Settings:
+    """Fill in what depends on the data and on the backbone."""
     model = settings.model
+    if own_backbone:
+        model = model.model_copy(update={"backbone": OWN_BACKBONE})
+    published = (settings.pretrained or settings.backbone_file) and not own_backbone
+    if not published and settings.start_from is None:
+        settings = settings.model_copy(update={"frozen_levels": 0, "frozen_statistics": False})
     if settings.start_from is not None and model.seed_queries:
         # No weight depends on the number of seeded queries, and a line with none loses half
         # its score. New photos may hold more lines than any that was labelled.
@@ -115,11 +122,14 @@ def _check_folder(out: Path, settings: Settings, resume: bool) -> None:
     before = resolve_settings(out / SETTINGS_FILE)
     if before.data != settings.data:
         raise InputError(f"{out} was trained on other labels: fine-tune it with --from instead")
-    if (settings.epochs or 0) < (before.epochs or 0):
-        raise InputError(f"a resumed run can have more than its {before.epochs} epochs, not fewer")
     changed = [name for name, value in settings if value != getattr(before, name)]
     if fixed := [name for name in changed if name not in _FREE_ON_RESUME]:
-        raise InputError(f"a resumed run cannot change these settings: {', '.join(fixed)}")
+        raise InputError(
+            f"a resumed run cannot change these settings: {', '.join(fixed)}. "
+            "With no --preset or --from, --resume takes the run's own"
+        )
+    if (settings.epochs or 0) < (before.epochs or 0):
+        raise InputError(f"a resumed run can have more than its {before.epochs} epochs, not fewer")
 
 
 def _network(settings: Settings, resuming: bool, backbone: torch.nn.Module | None) -> CosineTR:
@@ -139,9 +149,7 @@ def _network(settings: Settings, resuming: bool, backbone: torch.nn.Module | Non
             network.load_state_dict(trained.state_dict())
         except RuntimeError as error:
             raise InputError(f"the model settings no longer fit {settings.start_from}") from error
-    if settings.start_from is not None or (weights and backbone is None):
-        frozen = settings.frozen_levels, settings.frozen_statistics
-        network.encoder.freeze(*frozen, settings.model.size)
+    network.encoder.freeze(settings.frozen_levels, settings.frozen_statistics, settings.model.size)
     for module in network.modules():
         if isinstance(module, torch.nn.Conv2d):
             module.weight.data = module.weight.data.to(memory_format=torch.channels_last)

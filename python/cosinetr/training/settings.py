@@ -100,7 +100,7 @@ class Settings(Section):
     devices: PositiveInt = 1
     nodes: PositiveInt = 1
     workers: NonNegativeInt | None = None
-    """Loader processes per device. None is none on a CPU, and up to 8 beside a GPU."""
+    """Loader processes per device. None is a thread on a CPU, and up to 8 beside a GPU."""
     time_limit: PositiveFloat | None = None
     """Minutes. The run stops, ready to resume, before an epoch that would pass them."""
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from cosinetr.datasets import Sample
 from cosinetr.decoding import Head, Raw, Thresholds, decode, least_side
 from cosinetr.io.images import read_image
-from cosinetr.lines import onto_edges
 from cosinetr.metrics import score_image, summarise
 from cosinetr.training.settings import Settings
 
@@ -30,11 +29,8 @@ def choose_thresholds(
     def scores(head: Head, thresholds: Thresholds, refine: bool = False) -> dict[str, float]:
         images = []
         for raw, sample in zip(outputs, samples, strict=True):
-            lines = decode(raw, side, sample.size, thresholds, head)
-            if refine:
-                lines = onto_edges(
-                    lines, read_image(sample.image, at_least=least_side(side)).pixels
-                )
+            pixels = read_image(sample.image, at_least=least_side(side)).pixels if refine else None
+            lines = decode(raw, side, sample.size, thresholds, head, pixels)
             images.append(score_image(lines.endpoints, sample.lines, sample.size))
         return summarise(images)
 

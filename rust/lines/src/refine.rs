@@ -2,7 +2,7 @@
 //!
 //! The image is sampled across the line at evenly spaced *stations*. The strongest straight
 //! ridge of colour change in that strip picks the edge, and a robust fit to each station's
-//! sub-sample peak places it. The strip may then narrow, until its samples are a pixel apart.
+//! sub-sample peak places it. The strip then narrows, until its samples are about a pixel apart.
 
 use ndarray::ArrayView3;
 
@@ -15,6 +15,8 @@ const REACH: usize = 10;
 const SAMPLES: usize = 2 * REACH + 1;
 /// The half-width of the first strip, as a share of the image's diagonal.
 const BAND: f64 = 0.014;
+/// A step between samples, in pixels, that a finer one would not improve on.
+const FINE_ENOUGH: f64 = 1.3;
 /// The least change of colour, in grey levels, that is an edge.
 const CONTRAST: f32 = 3.0;
 /// The share of stations that must lie on a straight edge for the line to move.
@@ -22,11 +24,25 @@ const SUPPORT: f64 = 0.35;
 
 type Profile = [f32; SAMPLES];
 
+/// Each line and its support, as from [`refine`], or unmoved with a support of 0.
+///
+/// An edge goes to the first of the lines that reach it, so that they stay distinct.
+pub fn refine_all(image: ArrayView3<u8>, lines: &[Line]) -> Result<Vec<(Line, f64)>> {
+    let same_edge = BAND / 2.0 * Frame::new(image.dim().1, image.dim().0)?.diagonal();
+    let mut results: Vec<(Line, f64)> = Vec::with_capacity(lines.len());
+    for &line in lines {
+        let is_free = |(moved, _): &(Line, f64)| {
+            let mut taken = results.iter().filter(|(_, support)| *support > 0.0);
+            taken.all(|(other, _)| other.gap(*moved) >= same_edge)
+        };
+        results.push(refine(image, line)?.filter(is_free).unwrap_or((line, 0.0)));
+    }
+    Ok(results)
+}
+
 /// The line on its edge in an `(height, width, 3)` image, and the share of its length that the
 /// edge supports. `None` where there is no clear, straight edge.
-///
-/// Unless `fully`, it samples as if the image's diagonal were at most 714 pixels, in constant time.
-pub fn refine(image: ArrayView3<u8>, line: Line, fully: bool) -> Result<Option<(Line, f64)>> {
+pub fn refine(image: ArrayView3<u8>, line: Line) -> Result<Option<(Line, f64)>> {
     let (height, width, _) = image.dim();
     check_shape(image.shape(), &[height, width, 3])?;
     let frame = Frame::new(width, height)?;
@@ -38,7 +54,7 @@ pub fn refine(image: ArrayView3<u8>, line: Line, fully: bool) -> Result<Option<(
         return Ok(None);
     };
     // An edge that is soft or ragged at a finer step keeps its coarser fit.
-    while fully && step > 1.0 {
+    while step > FINE_ENOUGH {
         step = (step / 2.0).max(1.0);
         match fit(image, frame, best.0, step) {
             Some((line, _)) => best.0 = line,

@@ -129,7 +129,7 @@ proptest! {
             prop_assert!((0.0..=1.0).contains(&hiou(&[line], &[line], frame).unwrap()));
             prop_assert!((0.0..=1.0).contains(&line_miou(&[line], &[line], frame).unwrap()[[0, 0]]));
             prop_assert!(labels::one_hot(&[line], Grid::new(frame, 1, 3).unwrap()).sum() <= 1.0);
-            prop_assert_eq!(refine(Array3::zeros((height, width, 3)).view(), line, true).unwrap(), None);
+            prop_assert_eq!(refine(Array3::zeros((height, width, 3)).view(), line).unwrap(), None);
         }
     }
 }

@@ -168,11 +168,10 @@ fn refine_lines<'py>(
     py: Python<'py>,
     image: PyReadonlyArray3<u8>,
     endpoints: Numbers,
-    fully: bool,
 ) -> PyResult<Matrix<'py>> {
-    let image = image.as_array();
-    map_rows(py, lines(&endpoints)?, |line| {
-        let (line, support) = refine::refine(image, line, fully)?.unwrap_or((line, 0.0));
+    let (image, lines) = (image.as_array(), lines(&endpoints)?);
+    let refined = detached(py, || refine::refine_all(image, &lines))?;
+    map_rows(py, refined, |(line, support)| {
         let [x1, y1, x2, y2] = line.ends();
         Ok([x1, y1, x2, y2, support])
     })

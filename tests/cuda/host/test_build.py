@@ -4,7 +4,8 @@ import subprocess
 import sys
 
 import pytest
-from cosinetr.cuda import BuildError, build_library, cache_dir, find_toolkits, load_kernels, toolkit
+from cosinetr.cuda import build_library, cache_dir, find_toolkits, load_kernels, toolkit
+from cosinetr.errors import BuildError
 
 FAKE_NVCC = """#!{python}
 import sys, time

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 import torch
 from cosinetr.cli import app
-from cosinetr.cuda import BuildError
+from cosinetr.errors import BuildError
 from cosinetr.ops import cuda
 from typer.testing import CliRunner
 

@@ -4,8 +4,7 @@ import pytest
 import torch
 from checks import DTYPES, check_against_reference, random
 from cosinetr import ops
-from cosinetr.cuda import BuildError
-from cosinetr.errors import InputError
+from cosinetr.errors import BuildError, InputError
 from cosinetr.ops import cuda, reference
 
 

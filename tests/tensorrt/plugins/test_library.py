@@ -9,14 +9,14 @@ import sys
 from importlib.util import find_spec
 
 import pytest
-from cosinetr.cuda import BuildError, find_toolkits
-from cosinetr.deploy import plugins
+from cosinetr.cuda import find_toolkits, plugins
+from cosinetr.errors import BuildError
 
 # As TensorRT's ONNX parser does, it passes each attribute that the creator asks for.
 PROGRAM = """
 import json, sys, numpy, onnx, tensorrt_lean as trt
 from cosinetr.deploy.editing import attributes
-from cosinetr.deploy.plugins import load_plugins
+from cosinetr.cuda.plugins import load_plugins
 
 for _ in range(2):
     load_plugins(trt, "sm_87")

@@ -11,7 +11,7 @@ import torch
 from checks import assert_matches
 from cosinetr import _core
 from cosinetr.cuda import SOURCE_DIR, find_toolkits, kernel_sources
-from cosinetr.deploy.plugins import PLUGIN_DIR, plugin_library
+from cosinetr.cuda.plugins import PLUGIN_DIR, plugin_library
 from cosinetr.ops import reference
 
 HERE = Path(__file__).resolve().parent

@@ -7,10 +7,9 @@ import double
 import fake_driver
 import pytest
 from cosinetr.backends import gpu, tensorrt
-from cosinetr.cuda import CudaError
-from cosinetr.deploy import plugins
+from cosinetr.cuda import plugins
 from cosinetr.deploy.engine import build_engine
-from cosinetr.errors import MissingExtraError
+from cosinetr.errors import CudaError, MissingExtraError
 
 
 @pytest.fixture(params=gpu.ADAPTERS)

@@ -9,9 +9,9 @@ import double
 import pytest
 from cosinetr.backends import tensorrt
 from cosinetr.cli import app
-from cosinetr.cuda import BuildError, cache_dir
+from cosinetr.cuda import cache_dir
 from cosinetr.deploy.engine import build_engine
-from cosinetr.errors import InputError, MissingExtraError
+from cosinetr.errors import BuildError, InputError, MissingExtraError
 from cosinetr.stored import DEMO_PHOTO
 from typer.testing import CliRunner
 

@@ -6,8 +6,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 from cosinetr.backends import gpu
-from cosinetr.cuda import CudaError
-from cosinetr.errors import InputError
+from cosinetr.errors import CudaError, InputError
 
 pytestmark = pytest.mark.gpu
 

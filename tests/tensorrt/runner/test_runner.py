@@ -10,8 +10,7 @@ import numpy as np
 import pytest
 from cosinetr import Detector
 from cosinetr.backends.tensorrt import TensorRtBackend
-from cosinetr.cuda import CudaError
-from cosinetr.errors import InputError
+from cosinetr.errors import CudaError, InputError
 from cosinetr.io.frames import Frame
 from cosinetr.io.sources import Item
 

@@ -29,8 +29,7 @@ class Device(ABC):
     """One stream in the primary context of the first GPU, which is the context TensorRT uses.
 
     All but `current` and `close` are called inside `current`, which also works after `close`.
-    Copies are only queued on the
-    stream, which follows the legacy default stream. Failures raise `CudaError`.
+    Copies are only queued on the stream, which waits for no other. Failures raise `CudaError`.
     """
 
     name: str

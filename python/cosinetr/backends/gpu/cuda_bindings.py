@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cosinetr.backends.gpu import NON_BLOCKING, Device, gpu_name
-from cosinetr.cuda import CudaError
+from cosinetr.errors import CudaError
 
 driver: Any = import_module("cuda.bindings.driver")
 

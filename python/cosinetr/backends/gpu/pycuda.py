@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cosinetr.backends.gpu import NON_BLOCKING, Device, gpu_name
-from cosinetr.cuda import CudaError
+from cosinetr.errors import CudaError
 
 try:
     driver: Any = import_module("pycuda.driver")

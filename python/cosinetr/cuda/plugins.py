@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from cosinetr.cuda import SOURCE_DIR, BuildError, Toolkit, build_library, kernel_sources
+from cosinetr.cuda import SOURCE_DIR, Toolkit, build_library, kernel_sources
 from cosinetr.cuda.library import first_that_runs
+from cosinetr.errors import BuildError
 
 PLUGIN_PREFIX = "Cosinetr"
 HOUGH_PLUGIN = f"{PLUGIN_PREFIX}DeepHough"

@@ -1,0 +1,41 @@
+"""What every back end offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cosinetr.backends.gpu_frame import GpuFrame
+from cosinetr.decoding import Raw
+from cosinetr.errors import InputError
+from cosinetr.stored import ModelInfo
+
+
+class Backend(ABC):
+    """A loaded model. Several threads may call it at once."""
+
+    info: ModelInfo
+    lookahead = 0
+    """How many more images are worth queueing before waiting for the first."""
+
+    @abstractmethod
+    def __call__(self, images: NDArray[np.uint8]) -> Raw:
+        """(B, size, size, 3) RGB -> heatmaps (B, angles, offsets) and queries (B, N, 3)."""
+
+    def submit(self, image: NDArray[np.uint8] | GpuFrame) -> Callable[[], Raw]:
+        """Start on one (size, size, 3) RGB image. The returned function waits for its outputs."""
+        pixels = self.download(image) if isinstance(image, GpuFrame) else image
+        heatmaps, queries = self(pixels[None])
+        return lambda: Raw(heatmaps[0], queries[0])
+
+    def queue(self, image: NDArray[np.uint8]) -> Callable[[], Raw]:
+        """Like `submit`, for one of many images, when throughput counts and latency does not."""
+        return self.submit(image)
+
+    def download(self, frame: GpuFrame) -> NDArray[np.uint8]:
+        """A copy on the host of a frame of any size."""
+        raise InputError("only a TensorRT engine takes a frame that is on the GPU")
+
+    def close(self) -> None:  # noqa: B027 (most have nothing to free)
+        """Free what it holds on a GPU."""
