@@ -7,12 +7,13 @@ SEL's validation split is too small for such gaps, so the training photos whose 
 import sys
 from pathlib import Path
 
+import torch
 from cosinetr import Detector, metrics
 from cosinetr.datasets import Dataset, read_dataset
 from cosinetr.evaluation import detect_samples, evaluate
 from cosinetr.training import resolve_settings, train
 
-EPOCHS = 5
+EPOCHS = 4
 RUNS = {
     "whole": [],
     "another seed": ["seed=1"],
@@ -38,6 +39,7 @@ def with_more_held_out(sel):
 
 
 def main(sel, folder):
+    torch.set_flush_denormal(True)  # as the command does
     dataset = with_more_held_out(read_dataset(sel))
     for name, changes in RUNS.items():
         settings = resolve_settings("edge", changes=[f"epochs={EPOCHS}", *changes])

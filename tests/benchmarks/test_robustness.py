@@ -35,7 +35,7 @@ def compare(detector, figure):
         low, high = 100 * np.array(metrics.intervals(after, before)["hiou"])
         assert new > 50
         figure(
-            f"{name}: HIoU {old:.1f} -> {new:.1f} ({low:+.1f} to {high:+.1f}), {len(pairs)} photos"
+            f"{name}: HIoU {old:.2f} -> {new:.2f} ({low:+.1f} to {high:+.1f}), {len(pairs)} photos"
         )
 
     return report

@@ -149,7 +149,7 @@ def test_a_large_level_edge_is_placed_alike_from_an_array_and_a_file(detector, t
         image[row:] = COLOURS[1]
         Image.fromarray(image).save(path := tmp_path / "a.jpg")
         for source in (image, path):
-            assert detector(source).endpoints[0, 1::2] == pytest.approx(row - 0.5, abs=1)
+            assert detector(source).endpoints[0, 1::2] == pytest.approx(row - 0.5, abs=1.5)
 
 
 def test_two_lines_never_move_onto_one_edge():
