@@ -12,6 +12,8 @@ from cosinetr.lines import Lines, onto_edges
 Head = Literal["both", "heatmap", "query"]
 HEADS: tuple[Head, ...] = ("heatmap", "query", "both")
 
+_CLEAR_EDGE = 0.6  # of a line's length; moving lines onto shorter edges lowers HIoU
+
 
 class Raw(NamedTuple):
     """The network's output for one image, or with a leading axis for a batch."""
@@ -88,4 +90,4 @@ def decode(
         thresholds,
     )
     lines = Lines(endpoints, scores, size)
-    return lines if pixels is None else onto_edges(lines, working_copy(pixels, side))
+    return lines if pixels is None else onto_edges(lines, working_copy(pixels, side), _CLEAR_EDGE)

@@ -88,11 +88,11 @@ class Lines:
         return svg_sketch(self.endpoints, self.size, self.source, 3)
 
 
-def onto_edges(lines: Lines, pixels: NDArray[np.uint8]) -> Lines:
+def onto_edges(lines: Lines, pixels: NDArray[np.uint8], least_support: float = 0) -> Lines:
     """Refine lines on their image or a resized copy of it, in either channel order."""
     size = pixels.shape[1], pixels.shape[0]
     table = _core.refine_lines(pixels, _core.resize_lines(lines.endpoints, lines.size, size))
     moved = _core.clip_lines(_core.resize_lines(table[:, :4], size, lines.size), lines.size)
-    found = (table[:, 4:] > 0) & ~np.isnan(moved)
+    found = (table[:, 4:] > least_support) & ~np.isnan(moved)
     endpoints = np.where(found, moved, lines.endpoints)
     return replace(lines, endpoints=endpoints, support=table[:, 4] * found[:, 0])
