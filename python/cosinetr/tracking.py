@@ -27,12 +27,6 @@ class _Track:
     velocity: NDArray[np.float64]
     missed: int = 0
 
-    def surprise(self, seen: NDArray[np.float64]) -> NDArray[np.float64]:
-        """How far a line is from this one, named from the same side of the seam."""
-        turns = round((self.state[0] - seen[0]) / (np.pi / 2))
-        aligned = np.array([seen[0] + turns * np.pi / 2, -seen[1] if turns % 2 else seen[1]])
-        return np.asarray(aligned - self.state)
-
     def update(self, surprise: NDArray[np.float64]) -> None:
         """An alpha-beta filter, so steady motion has no lag, that opens up for sudden motion."""
         sudden = min(float(np.linalg.norm(surprise)) / (2 * _JITTER), 1) ** 2
@@ -40,6 +34,13 @@ class _Track:
         self.state = self.state + gain * surprise
         self.velocity = self.velocity + 0.5 * gain**2 * surprise
         self.missed = 0
+
+
+def _surprises(seen: NDArray[np.float64], states: NDArray[np.float64]) -> NDArray[np.float64]:
+    """(lines, tracks, 2): how far each line is from each track, named from its side of the seam."""
+    theta, r = seen[:, :1], seen[:, 1:]
+    turns = np.rint((states[:, 0] - theta) / (np.pi / 2))
+    return np.stack([theta + turns * np.pi / 2, np.where(turns % 2, -r, r)], axis=2) - states
 
 
 class Tracker:
@@ -70,15 +71,15 @@ class Tracker:
 
     def _associate(self, seen: NDArray[np.float64]) -> list[_Track]:
         """Each line's track, updated: the nearest pairs first, and new tracks for the rest."""
-        pairs = [
-            (float(np.linalg.norm(track.surprise(line))), row, track)
-            for row, line in enumerate(seen)
-            for track in self._tracks
+        surprises = _surprises(seen, np.reshape([track.state for track in self._tracks], (-1, 2)))
+        distances = np.linalg.norm(surprises, axis=2)
+        near = np.argwhere(distances < _GATE)[
+            np.argsort(distances[distances < _GATE], kind="stable")
         ]
         chosen: dict[int, _Track] = {}
-        for distance, row, track in sorted(pairs, key=lambda pair: pair[0]):
-            if distance < _GATE and row not in chosen and track.missed:
-                track.update(track.surprise(seen[row]))
+        for row, column in near.tolist():
+            if row not in chosen and (track := self._tracks[column]).missed:
+                track.update(surprises[row, column])
                 chosen[row] = track
         for row, line in enumerate(seen):
             if row not in chosen:

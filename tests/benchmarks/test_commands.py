@@ -1,7 +1,7 @@
 """Each command in a new process, with its bytecode cached as an install leaves it."""
 
 import pytest
-from benchmarks.inputs import jpeg, links
+from benchmarks.inputs import jpeg, links, seascape
 from cosinetr.stored import DEMO_PHOTO
 
 QUICK = {
@@ -34,6 +34,6 @@ def test_cold(benchmark, cli, figure, tmp_path, command):
 @pytest.mark.parametrize("command", ["detect", "detect --out out", "level --out out --overwrite"])
 def test_a_large_photo(benchmark, cli, figure, tmp_path, command):
     benchmark.group = "a cold command"
-    arguments = [*command.split(), jpeg(tmp_path / "a.jpg", 6000, 4000)]
+    arguments = [*command.split(), jpeg(tmp_path / "a.jpg", 6000, 4000, seascape)]
     assert benchmark.pedantic(cli, arguments, {"cwd": tmp_path}, rounds=3).stdout
     figure(f"cold cosinetr {command}, 24 megapixels: {benchmark.stats['median']:.3f} s")

@@ -5,7 +5,7 @@ import json
 import cosinetr
 import numpy as np
 import pytest
-from benchmarks.inputs import jpeg, links, photo
+from benchmarks.inputs import jpeg, links, photo, seascape
 from cosinetr import evaluation
 from cosinetr.datasets import read_dataset
 from cosinetr.io.records import ENDS
@@ -34,7 +34,8 @@ def test_pixels(benchmark, detector, job, who):
     benchmark.group = f"{job} on an array of 2.4 megapixels"
     side = round(1265 * WHO[who] ** 0.5)
     function = detector if job == "detect" else getattr(cosinetr, job)
-    assert benchmark.pedantic(function, [photo(3 * side // 2, side)], rounds=3, warmup_rounds=1)
+    image = (seascape if job == "level" else photo)(3 * side // 2, side)
+    assert benchmark.pedantic(function, [image], rounds=3, warmup_rounds=1)
 
 
 @pytest.mark.parametrize("job", ["regions", "vanishing_point", "refined", "draw", "track"])
