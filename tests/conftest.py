@@ -35,6 +35,7 @@ def cli():
         result = subprocess.run(command, capture_output=True, text=True, **options)
         assert result.returncode == status, result.stderr
         assert "Traceback" not in result.stderr
+        assert "leaked" not in result.stderr
         return result
 
     return run

@@ -60,4 +60,7 @@ def main() -> None:
     except (InputError, MissingExtraError, OSError, BuildError, CudaError) as error:
         sys.exit(f"error: {error}")
     finally:
-        gc.freeze()  # or Python's last collections would walk every module that was imported
+        # Python's last collections walk every module, which is a fifth of a short command's time.
+        # These packages need them, and would report leaks.
+        if sys.modules.keys().isdisjoint({"onnx", "tensorrt", "torch"}):
+            gc.freeze()
