@@ -40,7 +40,8 @@ def _surprises(seen: NDArray[np.float64], states: NDArray[np.float64]) -> NDArra
     """(lines, tracks, 2): how far each line is from each track, named from its side of the seam."""
     theta, r = seen[:, :1], seen[:, 1:]
     turns = np.rint((states[:, 0] - theta) / (np.pi / 2))
-    return np.stack([theta + turns * np.pi / 2, np.where(turns % 2, -r, r)], axis=2) - states
+    aligned = np.stack([theta + turns * np.pi / 2, np.where(turns % 2, -r, r)], axis=2)
+    return np.asarray(aligned - states)
 
 
 class Tracker:

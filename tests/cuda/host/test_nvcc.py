@@ -5,14 +5,13 @@ import subprocess
 
 import pytest
 from cosinetr.cuda import (
-    BuildError,
-    CudaError,
     KernelLibrary,
     build_library,
     find_toolkits,
     kernel_sources,
 )
 from cosinetr.cuda.library import BilateralParams, Dtype
+from cosinetr.errors import BuildError, CudaError
 
 # Any warning is then an error, and a spill or any other use of local memory is a warning.
 STRICT = [
