@@ -27,7 +27,9 @@ def test_one_worker(benchmark, figure, request, tmp_path, size, lines):
     request.addfinalizer(lambda: cv2.setNumThreads(threads))
     cv2.setNumThreads(1)
     images = TrainingSet([sample(tmp_path, size, lines)], resolve_settings("edge"))
-    batch = benchmark.pedantic(lambda: collate([images[epoch, 0] for epoch in range(128)]))
+    batch = benchmark.pedantic(
+        lambda: collate([images[epoch, 0] for epoch in range(128)]), warmup_rounds=1
+    )
     assert len(batch.images) == 128
     rate = 128 / benchmark.stats["median"]
     figure(f"one worker, JPEGs of {size[0]}x{size[1]} with {lines} lines: {rate:.0f} images/s")

@@ -51,7 +51,7 @@ class OnnxBackend(Backend):
                 raise InputError(f"{path}: a graph with plugins is for build-engine") from error
             raise InputError(f"{path}: ONNX Runtime cannot load this model: {error}") from error
         self.info = ModelInfo.from_metadata(self._session.get_modelmeta().custom_metadata_map, path)
-        self.lookahead = threads if threads > 1 else 0
+        self.lookahead = 2 * threads if threads > 1 else 0
         self._pool = ThreadPoolExecutor(threads)
 
     def __str__(self) -> str:

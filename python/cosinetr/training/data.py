@@ -47,8 +47,7 @@ class TrainingSet(Dataset[Example]):
 
     def __getitem__(self, key: tuple[int, int]) -> Example:
         sample, model = self.samples[key[1]], self.settings.model
-        # A crop may keep half of each side.
-        pixels = read_image(sample.image, at_least=2 * model.size).pixels
+        pixels = read_image(sample.image, at_least=least_side(model.size)).pixels
         lines = _core.resize_lines(sample.lines, sample.size, (pixels.shape[1], pixels.shape[0]))
         rng = np.random.default_rng([self.settings.seed, *key])
         pixels, lines = augment(pixels, lines, model.size, self.settings.augment, rng)

@@ -46,17 +46,17 @@ pub fn refine(image: ArrayView3<u8>, line: Line) -> Result<Option<(Line, f64)>> 
     let (height, width, _) = image.dim();
     check_shape(image.shape(), &[height, width, 3])?;
     let frame = Frame::new(width, height)?;
+    let bytes = image.as_standard_layout();
+    let colours = bytes.as_slice().unwrap_or_default().as_chunks().0;
+    let image = Pixels { colours, frame };
     let mut step = (BAND * frame.diagonal() / REACH as f64).max(1.0);
-    let Some(mut best) = line
-        .clip(frame)
-        .and_then(|line| fit(image, frame, line, step))
-    else {
+    let Some(mut best) = line.clip(frame).and_then(|line| fit(image, line, step)) else {
         return Ok(None);
     };
     // An edge that is soft or ragged at a finer step keeps its coarser fit.
     while step > FINE_ENOUGH {
         step = (step / 2.0).max(1.0);
-        match fit(image, frame, best.0, step) {
+        match fit(image, best.0, step) {
             Some((line, _)) => best.0 = line,
             None => break,
         }
@@ -69,7 +69,7 @@ fn along(station: usize) -> f64 {
     (station as f64 + 0.5) / STATIONS as f64
 }
 
-fn fit(image: ArrayView3<u8>, frame: Frame, line: Line, step: f64) -> Option<(Line, f64)> {
+fn fit(image: Pixels, line: Line, step: f64) -> Option<(Line, f64)> {
     let ([x1, y1, x2, y2], [dx, dy]) = (line.ends(), line.direction());
     let length = dx.hypot(dy);
     let across = [-dy / length * step, dx / length * step];
@@ -91,15 +91,18 @@ fn fit(image: ArrayView3<u8>, frame: Frame, line: Line, step: f64) -> Option<(Li
     let support = inliers.count() as f64 / STATIONS as f64;
     let ([a, b], [u, v]) = (ends.map(|end| end - REACH as f64), across);
     let moved = Line::new([x1 + a * u, y1 + a * v, x2 + b * u, y2 + b * v]).ok()?;
-    Some((moved.clip(frame).filter(|_| support >= SUPPORT)?, support))
+    Some((
+        moved.clip(image.frame).filter(|_| support >= SUPPORT)?,
+        support,
+    ))
 }
 
 /// How fast the colour changes at each sample across the line, averaged a little along it.
-fn profile(image: ArrayView3<u8>, [x, y]: [f64; 2], [u, v]: [f64; 2]) -> Profile {
+fn profile(image: Pixels, [x, y]: [f64; 2], [u, v]: [f64; 2]) -> Profile {
     let colours: [[f32; 3]; SAMPLES + 2] = std::array::from_fn(|k| {
         let offset = k as f64 - (REACH + 1) as f64;
         let [a, b] =
-            [-0.75, 0.75].map(|s| sample(image, x + offset * u + s * v, y + offset * v - s * u));
+            [-0.75, 0.75].map(|s| image.sample(x + offset * u + s * v, y + offset * v - s * u));
         std::array::from_fn(|c| (a[c] + b[c]) / 2.0)
     });
     std::array::from_fn(|k| {
@@ -108,32 +111,60 @@ fn profile(image: ArrayView3<u8>, [x, y]: [f64; 2], [u, v]: [f64; 2]) -> Profile
     })
 }
 
-/// Bilinear, with the border repeated.
-fn sample(image: ArrayView3<u8>, x: f64, y: f64) -> [f32; 3] {
-    let between = |value: f64, size: usize| {
-        let value = value.clamp(0.0, (size - 1) as f64);
-        let low = value as usize;
-        (low, (low + 1).min(size - 1), (value - low as f64) as f32)
-    };
-    let ((left, right, s), (top, bottom, t)) =
-        (between(x, image.dim().1), between(y, image.dim().0));
-    std::array::from_fn(|c| {
-        let row =
-            |y| f32::from(image[[y, left, c]]) * (1.0 - s) + f32::from(image[[y, right, c]]) * s;
-        row(top) * (1.0 - t) + row(bottom) * t
-    })
+/// An image's bytes, row by row.
+#[derive(Clone, Copy)]
+struct Pixels<'a> {
+    colours: &'a [[u8; 3]],
+    frame: Frame,
+}
+
+impl Pixels<'_> {
+    /// Bilinear, with the border repeated. The weights have eight bits.
+    #[inline(always)]
+    fn sample(self, x: f64, y: f64) -> [f32; 3] {
+        let between = |value: f64, size: usize| {
+            let fixed = ((value * 256.0 + 0.5) as i64).clamp(0, (size as i64 - 1) << 8) as usize;
+            let low = fixed >> 8;
+            (low, (low + 1).min(size - 1), fixed as u64 & 255)
+        };
+        let Frame { width, height, .. } = self.frame;
+        let ((left, right, s), (top, bottom, t)) = (between(x, width), between(y, height));
+        // Three channels share a word, each with room for one weighting.
+        let row = |y: usize| {
+            let [a, b] = [left, right].map(|x| {
+                let [r, g, b] = self.colours[y * width + x];
+                u64::from(r) | u64::from(g) << 16 | u64::from(b) << 32
+            });
+            a * (256 - s) + b * s
+        };
+        let (above, below) = (row(top), row(bottom));
+        std::array::from_fn(|c| {
+            let channel = |word: u64| word >> (16 * c) & 0xffff;
+            (channel(above) * (256 - t) + channel(below) * t) as i32 as f32 / 65536.0
+        })
+    }
 }
 
 /// The samples at the two ends of the straight path with the most change along it.
 fn strongest_ridge(profiles: &[Profile]) -> [f64; 2] {
-    // Roots keep a short, harsh edge from outvoting a long, faint one.
-    let votes: Vec<Profile> = profiles.iter().map(|p| p.map(f32::sqrt)).collect();
+    // Roots keep a short, harsh edge from outvoting a long, faint one. The margins let all the
+    // paths of one slope be summed together.
+    let mut votes = vec![[0.0; 3 * SAMPLES]; STATIONS];
+    for (row, profile) in votes.iter_mut().zip(profiles) {
+        row[SAMPLES..2 * SAMPLES].copy_from_slice(&profile.map(f32::sqrt));
+    }
     let mut best = (0.0, [REACH; 2]);
-    for (a, b) in (0..SAMPLES).flat_map(|a| (0..SAMPLES).map(move |b| (a, b))) {
-        let path = |i: usize| (a * (STATIONS - i) + b * i + STATIONS / 2) / STATIONS;
-        let total: f32 = votes.iter().enumerate().map(|(i, v)| v[path(i)]).sum();
-        if total > best.0 {
-            best = (total, [a, b]);
+    for slope in 1..2 * SAMPLES {
+        let mut totals = [0.0; SAMPLES];
+        for (i, row) in votes.iter().enumerate() {
+            let shift = (SAMPLES * (STATIONS - i) + slope * i + STATIONS / 2) / STATIONS;
+            let row = &row[shift..shift + SAMPLES];
+            totals = std::array::from_fn(|a| totals[a] + row[a]);
+        }
+        for (a, total) in totals.into_iter().enumerate() {
+            if total > best.0 && (SAMPLES..2 * SAMPLES).contains(&(a + slope)) {
+                best = (total, [a, a + slope - SAMPLES]);
+            }
         }
     }
     best.1.map(|end| end as f64)
