@@ -60,7 +60,7 @@ def main() -> None:
     except (InputError, MissingExtraError, OSError, BuildError, CudaError) as error:
         sys.exit(f"error: {error}")
     finally:
-        # Python's last collections walk every module, which is a fifth of a short command's time.
+        # Python's last collections walk every module, which a short command would notice.
         # These packages need them, and would report leaks.
         if sys.modules.keys().isdisjoint({"onnx", "tensorrt", "torch"}):
             gc.freeze()
